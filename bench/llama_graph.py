@@ -1,0 +1,173 @@
+"""Builds the ONNX graph of a Llama-shaped decoder of any size, without its weights.
+
+Norms, rotary embedding, attention and SwiGLU are spelled out in elementary operators, as an
+exporter leaves them, and the causal mask and rotary tables are computed in the graph. Parameters
+point into an external data file that nothing writes.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+OPSET = 20
+IR_VERSION = 10
+WEIGHTS_FILE = "absent.onnx.data"
+
+
+@dataclass(frozen=True)
+class Dimensions:
+    """The defaults are those of Llama 3 70B."""
+
+    layers: int = 80
+    width: int = 8192
+    heads: int = 64
+    kv_heads: int = 8
+    mlp_width: int = 28672
+    vocabulary: int = 128256
+    tokens: int = 8192
+    rotary_base: float = 500000.0
+    norm_epsilon: float = 1e-5
+
+    @property
+    def head_width(self) -> int:
+        return self.width // self.heads
+
+
+class _Builder:
+    """Appends nodes to a graph. Values are passed around by name."""
+
+    def __init__(self, size: Dimensions) -> None:
+        self.size = size
+        self.nodes: list[onnx.NodeProto] = []
+        self.parameters: list[TensorProto] = []
+        self.weight_bytes = 0
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        result = f"{kind.lower()}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, inputs, [result], f"node_{result}", **attributes))
+        return result
+
+    def ints(self, value: int | list[int]) -> str:
+        return self.op("Constant", value=numpy_helper.from_array(np.array(value, np.int64)))
+
+    def floats(self, value: float | list[float]) -> str:
+        return self.op("Constant", value=numpy_helper.from_array(np.array(value, np.float32)))
+
+    def parameter(self, module: str, *shape: int) -> str:
+        tensor = TensorProto(
+            name=f"{module}.weight",
+            dims=shape,
+            data_type=TensorProto.FLOAT,
+            data_location=TensorProto.EXTERNAL,
+        )
+        length = 4 * math.prod(shape)
+        place = {"location": WEIGHTS_FILE, "offset": self.weight_bytes, "length": length}
+        for key, value in place.items():
+            tensor.external_data.add(key=key, value=str(value))
+        self.weight_bytes += length
+        self.parameters.append(tensor)
+        return tensor.name
+
+    def reshape(self, x: str, *row_shape: int) -> str:
+        """Reshapes all but the batch axis, whose size is read from the value."""
+        batch = self.op("Shape", x, start=0, end=1)
+        return self.op("Reshape", x, self.op("Concat", batch, self.ints([*row_shape]), axis=0))
+
+    def linear(self, module: str, x: str, inputs: int, outputs: int) -> str:
+        weight = self.parameter(module, outputs, inputs)
+        return self.op("MatMul", x, self.op("Transpose", weight, perm=[1, 0]))
+
+    def rms_norm(self, module: str, x: str) -> str:
+        mean = self.op("ReduceMean", self.op("Pow", x, self.floats(2)), self.ints([-1]), keepdims=1)
+        root = self.op("Sqrt", self.op("Add", mean, self.floats(self.size.norm_epsilon)))
+        normalised = self.op("Mul", x, self.op("Reciprocal", root))
+        return self.op("Mul", self.parameter(module, self.size.width), normalised)
+
+    def position_tables(self) -> tuple[str, str, str]:
+        """The rotary cosines and sines, and the additive causal mask."""
+        size = self.size
+        positions = self.op("Range", self.ints(0), self.ints(size.tokens), self.ints(1))
+        column = self.op("Unsqueeze", positions, self.ints([1]))
+        rates = [size.rotary_base ** (-i / size.head_width) for i in range(0, size.head_width, 2)]
+        half = self.op("Mul", self.op("Cast", column, to=TensorProto.FLOAT), self.floats(rates))
+        angles = self.op("Concat", half, half, axis=-1)
+        visible = self.op("LessOrEqual", positions, column)
+        mask = self.op("Where", visible, self.floats(0), self.floats(-math.inf))
+        return self.op("Cos", angles), self.op("Sin", angles), mask
+
+    def rotate(self, x: str, cos: str, sin: str) -> str:
+        half = self.size.head_width // 2
+        low, high = (
+            self.op("Slice", x, self.ints([start]), self.ints([start + half]), self.ints([3]))
+            for start in (0, half)
+        )
+        turned = self.op("Concat", self.op("Neg", high), low, axis=-1)
+        return self.op("Add", self.op("Mul", x, cos), self.op("Mul", turned, sin))
+
+    def project_heads(self, module: str, x: str, heads: int) -> str:
+        size = self.size
+        flat = self.linear(module, x, size.width, heads * size.head_width)
+        split = self.reshape(flat, size.tokens, heads, size.head_width)
+        return self.op("Transpose", split, perm=[0, 2, 1, 3])
+
+    def repeat_heads(self, x: str) -> str:
+        """Gives each query head a copy of its group's keys or values."""
+        size = self.size
+        copies = self.ints([1, 1, size.heads // size.kv_heads, 1, 1])
+        grouped = self.op("Expand", self.op("Unsqueeze", x, self.ints([2])), copies)
+        return self.reshape(grouped, size.heads, size.tokens, size.head_width)
+
+    def attention(self, module: str, x: str, tables: tuple[str, str, str]) -> str:
+        size = self.size
+        cos, sin, mask = tables
+        query = self.rotate(self.project_heads(f"{module}.q_proj", x, size.heads), cos, sin)
+        key = self.rotate(self.project_heads(f"{module}.k_proj", x, size.kv_heads), cos, sin)
+        value = self.project_heads(f"{module}.v_proj", x, size.kv_heads)
+        key = self.op("Transpose", self.repeat_heads(key), perm=[0, 1, 3, 2])
+        scores = self.op("Mul", self.op("MatMul", query, key), self.floats(size.head_width**-0.5))
+        weights = self.op("Softmax", self.op("Add", scores, mask), axis=-1)
+        mixed = self.op("MatMul", weights, self.repeat_heads(value))
+        flat = self.reshape(self.op("Transpose", mixed, perm=[0, 2, 1, 3]), size.tokens, size.width)
+        return self.linear(f"{module}.o_proj", flat, size.width, size.width)
+
+    def swiglu(self, module: str, x: str) -> str:
+        size = self.size
+        gate = self.linear(f"{module}.gate_proj", x, size.width, size.mlp_width)
+        up = self.linear(f"{module}.up_proj", x, size.width, size.mlp_width)
+        hidden = self.op("Mul", self.op("Mul", gate, self.op("Sigmoid", gate)), up)
+        return self.linear(f"{module}.down_proj", hidden, size.mlp_width, size.width)
+
+    def decoder(self, input_ids: str) -> str:
+        size = self.size
+        tables = self.position_tables()
+        embedding = self.parameter("model.embed_tokens", size.vocabulary, size.width)
+        x = self.op("Gather", embedding, input_ids, axis=0)
+        for index in range(size.layers):
+            layer = f"model.layers.{index}"
+            normalised = self.rms_norm(f"{layer}.input_layernorm", x)
+            x = self.op("Add", x, self.attention(f"{layer}.self_attn", normalised, tables))
+            normalised = self.rms_norm(f"{layer}.post_attention_layernorm", x)
+            x = self.op("Add", x, self.swiglu(f"{layer}.mlp", normalised))
+        return self.linear("lm_head", self.rms_norm("model.norm", x), size.width, size.vocabulary)
+
+
+def build(size: Dimensions) -> onnx.ModelProto:
+    """A model from `input_ids` to `logits`, with the symbolic leading axis `batch`."""
+    builder = _Builder(size)
+    builder.nodes.append(helper.make_node("Identity", [builder.decoder("input_ids")], ["logits"]))
+    rows: list[str | int] = ["batch", size.tokens]
+    graph = helper.make_graph(
+        builder.nodes,
+        "llama",
+        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, rows)],
+        [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [*rows, size.vocabulary])],
+        builder.parameters,
+    )
+    opsets = [helper.make_opsetid("", OPSET)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
