@@ -1,0 +1,17 @@
+"""Black-box tests: graphs go through the three binaries, and float64 NumPy gives the answer.
+
+Run with `python3 -m pytest test/Execution`. The binaries come from $TUNER_BIN, or build/bin.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+from harness.driver import Tuner
+
+DEFAULT_BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
+
+
+@pytest.fixture
+def tuner(tmp_path):
+    return Tuner(Path(os.environ.get("TUNER_BIN", DEFAULT_BINARIES)).resolve(), tmp_path)

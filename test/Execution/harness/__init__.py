@@ -1,0 +1,1 @@
+"""Builds graphs, drives the binaries and judges their results."""
