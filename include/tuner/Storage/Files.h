@@ -1,0 +1,36 @@
+// Reading files without a copy, and writing them without leaving half of one.
+
+#ifndef TUNER_STORAGE_FILES_H
+#define TUNER_STORAGE_FILES_H
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace tuner::storage {
+
+/// A regular file, mapped for reading. Throws `Error` if it cannot be.
+class MappedFile {
+public:
+  explicit MappedFile(const std::filesystem::path &path);
+  MappedFile(const MappedFile &) = delete;
+  MappedFile &operator=(const MappedFile &) = delete;
+  ~MappedFile();
+
+  std::span<const std::byte> getBytes() const { return bytes; }
+
+private:
+  std::span<const std::byte> bytes;
+};
+
+/// Throws `Error` unless `writeFile` could write there, so that a long job can
+/// fail before it starts. Leaves nothing behind.
+void checkWritable(const std::filesystem::path &path);
+
+/// Replaces the file in one step, or throws `Error` and leaves it as it was.
+void writeFile(const std::filesystem::path &path, std::string_view content);
+
+} // namespace tuner::storage
+
+#endif // TUNER_STORAGE_FILES_H

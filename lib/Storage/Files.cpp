@@ -1,0 +1,181 @@
+#include "tuner/Storage/Files.h"
+
+#include "tuner/Storage/Tensors.h"
+
+#include <cerrno>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <system_error>
+#include <unistd.h>
+
+namespace fs = std::filesystem;
+
+namespace tuner::storage {
+namespace {
+
+[[noreturn]] void fail(const char *action, const fs::path &path,
+                       const std::string &cause) {
+  throw Error(std::string("cannot ") + action + " '" + path.string() +
+              "': " + cause);
+}
+
+[[noreturn]] void fail(const char *action, const fs::path &path, int code) {
+  fail(action, path, std::generic_category().message(code));
+}
+
+/// Owns a file descriptor, which is negative if opening it failed.
+class Descriptor {
+public:
+  explicit Descriptor(int number) : number(number) {}
+  Descriptor(const Descriptor &) = delete;
+  Descriptor &operator=(const Descriptor &) = delete;
+  ~Descriptor() {
+    if (number >= 0)
+      ::close(number);
+  }
+
+  int get() const { return number; }
+
+private:
+  int number;
+};
+
+void writeAll(int descriptor, std::string_view content, const fs::path &path) {
+  while (!content.empty()) {
+    const ssize_t written = ::write(descriptor, content.data(), content.size());
+    if (written >= 0)
+      content.remove_prefix(written);
+    else if (errno != EINTR)
+      fail("write", path, errno);
+  }
+}
+
+/// What a path that is to be written names.
+struct Target {
+  /// Set if it is standard output or error, which may be redirected to a
+  /// regular file that must not be replaced.
+  std::optional<int> stream;
+  /// Whether it is a device or a pipe.
+  bool isSpecial = false;
+};
+
+Target inspectTarget(const fs::path &path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) {
+    if (errno != ENOENT || path.empty())
+      fail("write", path, errno);
+    return {};
+  }
+  if (S_ISDIR(status.st_mode))
+    fail("write", path, EISDIR);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat other{};
+    if (::fstat(stream, &other) == 0 && other.st_dev == status.st_dev &&
+        other.st_ino == status.st_ino)
+      return {.stream = stream};
+  }
+  if (::access(path.c_str(), W_OK) != 0)
+    fail("write", path, errno);
+  return {.isSpecial = !S_ISREG(status.st_mode)};
+}
+
+/// A new file beside a target, which is removed unless it replaces the target.
+class Replacement {
+public:
+  explicit Replacement(const fs::path &path)
+      : path(path), target(followLinks(path)), descriptor(create()) {}
+  Replacement(const Replacement &) = delete;
+  Replacement &operator=(const Replacement &) = delete;
+  ~Replacement() {
+    if (!temporary.empty())
+      ::unlink(temporary.c_str());
+  }
+
+  void commit(std::string_view content) {
+    writeAll(descriptor.get(), content, path);
+    // Best effort: not every file system has permissions.
+    if (struct stat old{}; ::stat(target.c_str(), &old) == 0)
+      ::fchmod(descriptor.get(), old.st_mode & ACCESSPERMS);
+    if (::fsync(descriptor.get()) != 0 ||
+        ::rename(temporary.c_str(), target.c_str()) != 0)
+      fail("write", path, errno);
+    temporary.clear();
+  }
+
+private:
+  static fs::path followLinks(const fs::path &path) {
+    std::error_code error;
+    const fs::path resolved = fs::canonical(path, error);
+    return error ? path : resolved;
+  }
+
+  int create() {
+    for (int attempt = 0;; ++attempt) {
+      temporary =
+          target.parent_path() / (".tuner-" + std::to_string(::getpid()) + '-' +
+                                  std::to_string(attempt) + ".tmp");
+      const int number =
+          ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                 DEFFILEMODE);
+      if (number >= 0)
+        return number;
+      if (errno != EEXIST)
+        fail("write", path, errno);
+    }
+  }
+
+  fs::path path, target, temporary;
+  Descriptor descriptor;
+};
+
+} // namespace
+
+MappedFile::MappedFile(const fs::path &path) {
+  // Without `O_NONBLOCK`, opening a pipe would wait for a writer.
+  const Descriptor file(
+      ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  struct stat status{};
+  if (file.get() < 0 || ::fstat(file.get(), &status) != 0)
+    fail("read", path, errno);
+  if (S_ISDIR(status.st_mode))
+    fail("read", path, EISDIR);
+  if (!S_ISREG(status.st_mode))
+    fail("read", path, "it is not a regular file");
+  const auto size = static_cast<size_t>(status.st_size);
+  if (size == 0)
+    return;
+  const void *address =
+      ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (address == MAP_FAILED)
+    fail("read", path, errno);
+  bytes = {static_cast<const std::byte *>(address), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes.empty())
+    ::munmap(const_cast<std::byte *>(bytes.data()), bytes.size());
+}
+
+void checkWritable(const fs::path &path) {
+  const Target target = inspectTarget(path);
+  if (target.stream || target.isSpecial)
+    return;
+  const Replacement probe(path);
+}
+
+void writeFile(const fs::path &path, std::string_view content) {
+  const Target target = inspectTarget(path);
+  if (target.stream) {
+    writeAll(*target.stream, content, path);
+  } else if (target.isSpecial) {
+    const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (file.get() < 0)
+      fail("write", path, errno);
+    writeAll(file.get(), content, path);
+  } else {
+    Replacement(path).commit(content);
+  }
+}
+
+} // namespace tuner::storage
