@@ -1,0 +1,58 @@
+// Trains with a compiled step. Everything here reports failure by throwing
+// `storage::Error`.
+
+#ifndef TUNER_RUNTIME_TRAINER_H
+#define TUNER_RUNTIME_TRAINER_H
+
+#include "tuner/Runtime/Executable.h"
+
+#include <map>
+
+namespace tuner::runtime {
+
+/// Sets the size of the process's pool. By default it has a thread for each
+/// core that the process may use.
+void setThreadCount(int threads);
+
+/// Keeps the contraction library to AVX2. Call it before creating a `Trainer`.
+void restrictToAVX2();
+
+struct TrainerOptions {
+  /// Decides the order of the rows and every random number.
+  uint64_t seed = 0;
+  bool shuffle = true;
+};
+
+struct Gradient {
+  TensorType type;
+  std::vector<float> values;
+};
+using Gradients = std::map<std::string, Gradient>;
+
+/// Runs all ranks of an executable in this process.
+class Trainer {
+public:
+  /// Checks the data against the inputs, loads the weights, and prepares every
+  /// launch. The executable and the data must outlive the trainer.
+  Trainer(const Executable &executable, storage::TensorSource &weights,
+          storage::TensorSource &data, TrainerOptions options);
+  ~Trainer();
+
+  /// An epoch leaves out the rows that do not fill a whole step.
+  int64_t getStepsPerEpoch() const;
+
+  /// Runs the next step and returns its loss, from before the update. Fills
+  /// `gradients`, if given, with those of all trainable parameters.
+  double step(Gradients *gradients = nullptr);
+
+  /// For each rank, the most memory that it has held, scratch included.
+  std::vector<int64_t> getPeakBytes() const;
+
+private:
+  class Impl;
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace tuner::runtime
+
+#endif // TUNER_RUNTIME_TRAINER_H

@@ -1,0 +1,70 @@
+#include "Runtime/Loading.h"
+
+#include "Runtime/Conversion.h"
+
+#include <algorithm>
+
+namespace tuner::runtime {
+namespace {
+
+using storage::Error;
+using storage::TensorSource;
+using storage::TensorView;
+
+std::string listNames(const TensorSource &source) {
+  constexpr size_t kMaxListed = 8;
+  const std::vector<std::string> names = source.getNames();
+  if (names.empty())
+    return "no tensors";
+  std::string text;
+  for (size_t i = 0; i < std::min(names.size(), kMaxListed); ++i)
+    text += (i == 0 ? "'" : ", '") + names[i] + "'";
+  if (names.size() > kMaxListed)
+    text += " and " + std::to_string(names.size() - kMaxListed) + " more";
+  return text;
+}
+
+TensorView findByName(TensorSource &source, const std::string &name) {
+  if (std::optional<TensorView> view = source.find(name))
+    return *view;
+  throw Error("'" + source.getPath().string() + "' has no tensor '" + name +
+              "'; it has " + listNames(source));
+}
+
+void checkType(const TensorSource &source, const std::string &name,
+               const TensorType &found, const TensorType &expected) {
+  const char *fault = nullptr;
+  if (found.shape != expected.shape)
+    fault = "shape";
+  else if (!widensExactly(found.element, expected.element))
+    fault = "dtype";
+  if (fault)
+    throw Error(describeTensor(source, name) + " has the wrong " + fault +
+                ": found " + found.str() + ", expected " + expected.str());
+}
+
+} // namespace
+
+std::string describeTensor(const TensorSource &source,
+                           const std::string &name) {
+  return "tensor '" + name + "' in '" + source.getPath().string() + "'";
+}
+
+TensorView findRows(TensorSource &data, const NamedTensor &input) {
+  TensorView view = findByName(data, input.name);
+  TensorType expected = input.type;
+  if (!view.type.shape.empty())
+    expected.shape.front() = view.type.shape.front();
+  checkType(data, input.name, view.type, expected);
+  return view;
+}
+
+void loadParameter(TensorSource &weights, const PlacedTensor &parameter,
+                   std::byte *arena) {
+  const TensorView view = findByName(weights, parameter.name);
+  checkType(weights, parameter.name, view.type, parameter.type);
+  widen(view.type.element, view.bytes.data(), parameter.type.element,
+        arena + parameter.offset, parameter.type.countElements());
+}
+
+} // namespace tuner::runtime

@@ -1,0 +1,24 @@
+// Finds the tensors that a program needs in the user's files.
+
+#ifndef TUNER_LIB_RUNTIME_LOADING_H
+#define TUNER_LIB_RUNTIME_LOADING_H
+
+#include "tuner/Runtime/Executable.h"
+
+namespace tuner::runtime {
+
+/// Returns the data of an input, which may have any number of rows, and an
+/// element type that widens to the input's.
+storage::TensorView findRows(storage::TensorSource &data,
+                             const NamedTensor &input);
+
+void loadParameter(storage::TensorSource &weights,
+                   const PlacedTensor &parameter, std::byte *arena);
+
+/// Names a tensor of a file in a message.
+std::string describeTensor(const storage::TensorSource &source,
+                           const std::string &name);
+
+} // namespace tuner::runtime
+
+#endif // TUNER_LIB_RUNTIME_LOADING_H

@@ -1,0 +1,29 @@
+#include "Runtime/Memory.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <sys/mman.h>
+#include <system_error>
+
+namespace tuner::runtime {
+
+PageBuffer::PageBuffer(int64_t bytes, const std::string &purpose) {
+  // An empty buffer has an address too, so that it is fit for `memcpy`.
+  const size_t size = std::max<size_t>(bytes, 1);
+  void *address = ::mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (address == MAP_FAILED) {
+    const std::string cause = std::generic_category().message(errno);
+    throw storage::Error("cannot allocate " + std::to_string(bytes) +
+                         " bytes for " + purpose + ": " + cause);
+  }
+  // Only advice: a kernel without huge pages refuses it.
+  ::madvise(address, size, MADV_HUGEPAGE);
+  pages = {static_cast<std::byte *>(address), Unmap{size}};
+}
+
+void PageBuffer::Unmap::operator()(std::byte *address) const {
+  ::munmap(address, bytes);
+}
+
+} // namespace tuner::runtime
