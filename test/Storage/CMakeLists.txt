@@ -1,0 +1,4 @@
+add_tuner_unit_test(StorageTests
+  FilesTest.cpp
+  SafetensorsTest.cpp
+  LINK TunerStorage)
