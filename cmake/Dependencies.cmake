@@ -1,0 +1,29 @@
+find_package(MLIR REQUIRED CONFIG)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "tuner needs MLIR 22, found ${LLVM_PACKAGE_VERSION} in ${MLIR_DIR}")
+endif()
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+# ONNX's package refers to Protobuf's targets without finding them.
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+
+# Debian's oneDNN package asks for OpenCL headers that CPU code does not need.
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+add_library(Tuner::oneDNN INTERFACE IMPORTED)
+target_include_directories(Tuner::oneDNN INTERFACE ${DNNL_INCLUDE_DIR})
+# The runtime runs its own loops on oneDNN's OpenMP pool.
+target_link_libraries(Tuner::oneDNN INTERFACE ${DNNL_LIBRARY} gomp)
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Without this sloppiness ccache refuses files that use a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+    ${CCACHE_PROGRAM})
+endif()

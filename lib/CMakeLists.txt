@@ -1,0 +1,6 @@
+add_subdirectory(Storage)
+add_subdirectory(Planning)
+add_subdirectory(Precision)
+add_subdirectory(IR)
+add_subdirectory(Transforms)
+add_subdirectory(Import)

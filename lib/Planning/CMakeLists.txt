@@ -1,0 +1,1 @@
+add_tuner_library(TunerPlanning PLAIN Deadlock.cpp Partition.cpp Schedule.cpp)
