@@ -1,0 +1,132 @@
+#include "tuner/IR/Dialect.h"
+
+#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "tuner/IR/Ops.h"
+
+#include "tuner/IR/Dialect.cpp.inc"
+#include "tuner/IR/Interfaces.cpp.inc"
+
+using namespace tuner;
+
+static std::string describeUnknownFormat(int64_t version) {
+  return (Twine("the file has format version ") + Twine(version) +
+          ", but this release of tuner reads 1 to " +
+          Twine(TunerDialect::kFormatVersion))
+      .str();
+}
+
+static bool isKnownFormat(int64_t version) {
+  return version >= 1 && version <= TunerDialect::kFormatVersion;
+}
+
+namespace {
+
+struct FormatVersion : DialectVersion {
+  explicit FormatVersion(int64_t number) : number(number) {}
+  int64_t number;
+};
+
+struct VersionedBytecode : BytecodeDialectInterface {
+  explicit VersionedBytecode(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeSignedVarInt(TunerDialect::kFormatVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    int64_t number = 0;
+    if (failed(reader.readSignedVarInt(number)))
+      return nullptr;
+    if (!isKnownFormat(number)) {
+      reader.emitError(describeUnknownFormat(number));
+      return nullptr;
+    }
+    return std::make_unique<FormatVersion>(number);
+  }
+};
+
+struct CastBuilder : PrecisionDialectInterface {
+  using PrecisionDialectInterface::PrecisionDialectInterface;
+
+  Value createCast(OpBuilder &builder, Location loc, Value value,
+                   Type resultType) const final {
+    return builder.createOrFold<CastOp>(loc, resultType, value);
+  }
+};
+
+} // namespace
+
+void TunerDialect::initialize() {
+  registerAttributesAndTypes();
+  registerContractionOps();
+  registerElementwiseOps();
+  registerMovementOps();
+  registerNetworkOps();
+  registerPlanOps();
+  registerProgramOps();
+  addInterfaces<CastBuilder, VersionedBytecode>();
+}
+
+Operation *TunerDialect::materializeConstant(OpBuilder &builder,
+                                             Attribute value, Type type,
+                                             Location loc) {
+  auto elements = dyn_cast<DenseIntOrFPElementsAttr>(value);
+  if (!elements || elements.getType() != type)
+    return nullptr;
+  return ConstantOp::create(builder, loc, elements);
+}
+
+LogicalResult TunerDialect::verifyOperationAttribute(Operation *op,
+                                                     NamedAttribute attribute) {
+  StringAttr name = attribute.getName();
+  Attribute value = attribute.getValue();
+  auto require = [&](bool holds, StringRef what) -> LogicalResult {
+    if (holds)
+      return success();
+    return op->emitError() << name << " must be " << what << ", got " << value;
+  };
+  auto number = dyn_cast<IntegerAttr>(value);
+  bool isCount =
+      number && number.getType().isSignlessInteger(64) && number.getInt() >= 0;
+
+  if (name == getStageAttrHelper().getName() ||
+      name == getOriginAttrHelper().getName())
+    return require(isCount, "an i64 that is not negative");
+  if (name == getRoleAttrHelper().getName())
+    return require(isa<RoleAttr>(value), "a #tuner.role");
+  if (name == getWeightsAttrHelper().getName())
+    return require(isa<StringAttr>(value), "a string");
+  if (name != getFormatAttrHelper().getName())
+    return op->emitError() << "unknown attribute " << name;
+  if (isCount && !isKnownFormat(number.getInt()))
+    return emitError(op->getLoc(), describeUnknownFormat(number.getInt()));
+  return require(isCount, "a version number");
+}
+
+bool tuner::isSupportedShape(ArrayRef<int64_t> shape) {
+  int64_t elements = 1;
+  for (int64_t size : shape)
+    if (size < 0 ||
+        llvm::MulOverflow(elements, std::max<int64_t>(size, 1), elements))
+      return false;
+  return std::ssize(shape) <= kMaxRank && elements <= kMaxElements;
+}
+
+bool tuner::isSupportedTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || tensor.getEncoding() || !isSupportedShape(tensor.getShape()))
+    return false;
+  Type element = tensor.getElementType();
+  if (auto integer = dyn_cast<IntegerType>(element))
+    return integer.isSignless() &&
+           llvm::is_contained({1U, 32U, 64U}, integer.getWidth());
+  return isa<Float32Type, BFloat16Type, Float16Type, Float64Type>(element);
+}
+
+int64_t tuner::countBytes(Type tensorType) {
+  auto tensor = cast<RankedTensorType>(tensorType);
+  return tensor.getNumElements() *
+         llvm::divideCeil(tensor.getElementTypeBitWidth(), 8);
+}

@@ -1,0 +1,225 @@
+#include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/FunctionImplementation.h"
+#include "tuner/IR/Ops.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace tuner;
+
+#define GET_OP_CLASSES
+#include "tuner/IR/ProgramOps.cpp.inc"
+
+void TunerDialect::registerProgramOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "tuner/IR/ProgramOps.cpp.inc"
+      >();
+}
+
+FailureOr<ProgramOp> tuner::findProgram(ModuleOp module, StringRef user) {
+  auto programs = llvm::to_vector(module.getOps<ProgramOp>());
+  if (PlanOp plan = findPlan(module))
+    return emitError(plan.getLoc())
+           << user << " needs a program, but this is a plan already; run it "
+           << "before --pipeline-split";
+  if (programs.size() != 1)
+    return emitError(module.getLoc())
+           << user << " needs a module with one tuner.program, found "
+           << programs.size();
+  return programs.front();
+}
+
+//===----------------------------------------------------------------------===//
+// ProgramOp
+//===----------------------------------------------------------------------===//
+
+/// Parses `["name" as] %value : type`.
+static ParseResult parseInput(OpAsmParser &parser, OpAsmParser::Argument &input,
+                              std::string &name) {
+  bool isRenamed = succeeded(parser.parseOptionalString(&name));
+  if ((isRenamed && parser.parseKeyword("as")) ||
+      parser.parseArgument(input, /*allowType=*/true, /*allowAttrs=*/true))
+    return failure();
+  if (!isRenamed)
+    name = input.ssaName.name.drop_front();
+  return success();
+}
+
+ParseResult ProgramOp::parse(OpAsmParser &parser, OperationState &state) {
+  Builder &builder = parser.getBuilder();
+  Properties &properties = state.getOrAddProperties<Properties>();
+  SmallVector<OpAsmParser::Argument> inputs;
+  SmallVector<Attribute> names;
+  SmallVector<Type> types;
+  auto parseNextInput = [&]() -> ParseResult {
+    std::string name;
+    if (parseInput(parser, inputs.emplace_back(), name))
+      return failure();
+    names.push_back(builder.getStringAttr(name));
+    types.push_back(inputs.back().type);
+    return success();
+  };
+  if (parser.parseSymbolName(properties.sym_name) ||
+      parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Paren,
+                                     parseNextInput))
+    return failure();
+
+  properties.input_names = builder.getArrayAttr(names);
+  properties.function_type = TypeAttr::get(builder.getFunctionType(types, {}));
+  properties.optimizer =
+      OptimizerAttr::get(parser.getContext(), OptimizerSettings());
+  call_interface_impl::addArgAndResultAttrs(builder, state, inputs, {},
+                                            getArgAttrsAttrName(state.name),
+                                            getResAttrsAttrName(state.name));
+  return failure(
+      (succeeded(parser.parseOptionalKeyword("optimizer")) &&
+       parser.parseCustomAttributeWithFallback(properties.optimizer)) ||
+      parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+      parser.parseRegion(*state.addRegion(), inputs));
+}
+
+void ProgramOp::print(OpAsmPrinter &printer) {
+  printer << ' ';
+  printer.printSymbolName(getSymName());
+  printer << '(';
+  llvm::interleaveComma(getArguments(), printer, [&](BlockArgument input) {
+    SmallString<32> spelling;
+    llvm::raw_svector_ostream stream(spelling);
+    printer.printOperand(input, stream);
+    auto name = cast<StringAttr>(getInputNames()[input.getArgNumber()]);
+    if (spelling.substr(1) != name.getValue())
+      printer << name << " as ";
+    printer.printRegionArgument(input, function_interface_impl::getArgAttrs(
+                                           *this, input.getArgNumber()));
+  });
+  printer << ") optimizer ";
+  printer.printStrippedAttrOrType(getOptimizer());
+  printer.printOptionalAttrDictWithKeyword(
+      (*this)->getDiscardableAttrDictionary().getValue());
+  printer << ' ';
+  printer.printRegion(getBody(), /*printEntryBlockArgs=*/false);
+}
+
+void ProgramOp::getAsmBlockArgumentNames(Region &region,
+                                         OpAsmSetValueNameFn setName) {
+  for (auto [input, name] :
+       llvm::zip(region.getArguments(),
+                 getInputNames().getAsValueRange<StringAttr>()))
+    setName(input, name);
+}
+
+MinimizeOp ProgramOp::getObjective() {
+  return cast<MinimizeOp>(getBody().front().back());
+}
+
+bool ProgramOp::isDifferentiated() {
+  return llvm::any_of(getBody().front(), llvm::IsaPred<SeedOp, GradientOp>);
+}
+
+DenseSet<Operation *> ProgramOp::getBackwardOps() {
+  auto roles = cast<TunerDialect>((*this)->getDialect())->getRoleAttrHelper();
+  DenseSet<Operation *> backward;
+  auto isBackward = [&](Operation &op) {
+    if (isa<SeedOp, GradientOp>(op))
+      return true;
+    // Constants serve every role, since folding merges equal ones.
+    if (isa<ConstantOp>(op))
+      return false;
+    if (RoleAttr role = roles.getAttr(&op))
+      return role.getValue() == Role::Backward;
+    return llvm::any_of(op.getOperands(), [&](Value operand) {
+      return backward.contains(operand.getDefiningOp());
+    });
+  };
+  for (Operation &op : getBody().front())
+    if (isBackward(op))
+      backward.insert(&op);
+  return backward;
+}
+
+LogicalResult ProgramOp::verify() {
+  if (!getResultTypes().empty())
+    return emitOpError("must not have results");
+  if (getInputNames().size() != getArgumentTypes().size())
+    return emitOpError("must have a name for each input");
+  llvm::StringSet<> seen;
+  std::optional<int64_t> rows;
+  for (auto [name, type] : llvm::zip_equal(
+           getInputNames().getAsValueRange<StringAttr>(), getArgumentTypes())) {
+    if (!seen.insert(name).second)
+      return emitOpError("has two inputs named '") << name << "'";
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!isSupportedTensor(type) || tensor.getRank() == 0 ||
+        tensor.getDimSize(0) == 0)
+      return emitOpError("input '")
+             << name << "' must be a statically shaped tensor whose leading "
+             << "axis holds one or more rows, got " << type;
+    if (rows && *rows != tensor.getDimSize(0))
+      return emitOpError("input '")
+             << name << "' has " << tensor.getDimSize(0)
+             << " rows, but the inputs before it have " << *rows;
+    rows = tensor.getDimSize(0);
+  }
+  return success();
+}
+
+LogicalResult ProgramOp::verifyRegions() {
+  Block &body = getBody().front();
+  if (body.empty() || !isa<MinimizeOp>(body.back()))
+    return emitOpError("must end in tuner.minimize");
+
+  DenseSet<Operation *> backward = getBackwardOps();
+  DenseSet<Attribute> assigned;
+  for (Operation &op : body) {
+    if (auto assign = dyn_cast<AssignOp>(op);
+        assign && !assigned.insert(assign.getParameterAttr()).second)
+      return op.emitOpError("assigns ")
+             << assign.getParameterAttr() << " a second time";
+    if (backward.contains(&op) && !isa<MinimizeOp, AssignOp>(op))
+      continue;
+    for (Value operand : op.getOperands())
+      if (backward.contains(operand.getDefiningOp()))
+        return op.emitOpError("is a forward op, but uses a backward value");
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Parameters
+//===----------------------------------------------------------------------===//
+
+LogicalResult ParameterOp::verify() {
+  if (getFrozen() || getType().getElementType().isF32())
+    return success();
+  return emitOpError("must be f32 or frozen, got ") << getType();
+}
+
+template <typename Op>
+static FailureOr<ParameterOp> resolveParameter(Op op, Type type,
+                                               SymbolTableCollection &symbols) {
+  auto parameter =
+      symbols.lookupNearestSymbolFrom<ParameterOp>(op, op.getParameterAttr());
+  if (!parameter)
+    return op.emitOpError() << op.getParameterAttr() << " is no parameter";
+  if (parameter.getType() != type)
+    return op.emitOpError() << op.getParameterAttr() << " is "
+                            << parameter.getType() << ", not " << type;
+  return parameter;
+}
+
+LogicalResult ReadOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return resolveParameter(*this, getType(), symbols);
+}
+
+LogicalResult AssignOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto parameter = resolveParameter(*this, getValue().getType(), symbols);
+  if (succeeded(parameter) && !parameter->getFrozen())
+    return emitOpError() << getParameterAttr() << " must be frozen";
+  return parameter;
+}
+
+LogicalResult GradientOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto parameter = resolveParameter(*this, getValue().getType(), symbols);
+  if (succeeded(parameter) && parameter->getFrozen())
+    return emitOpError() << getParameterAttr() << " must not be frozen";
+  return parameter;
+}

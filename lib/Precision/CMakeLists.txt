@@ -1,0 +1,5 @@
+add_tuner_library(TunerPrecision
+  Assignment.cpp
+  Interfaces.cpp
+  MixedPrecision.cpp
+  UpstreamModels.cpp)

@@ -1,0 +1,3 @@
+#include "tuner/Precision/Interfaces.h"
+
+#include "tuner/Precision/Interfaces.cpp.inc"

@@ -1,0 +1,34 @@
+include_directories(${CMAKE_CURRENT_SOURCE_DIR} ${MLIR_INCLUDE_DIRS})
+
+# Generates <output> below the build folder from tuner/<source>.td.
+macro(tuner_tablegen source output)
+  set(LLVM_TARGET_DEFINITIONS tuner/${source}.td)
+  get_filename_component(folder ${PROJECT_BINARY_DIR}/${output} DIRECTORY)
+  file(MAKE_DIRECTORY ${folder})
+  tablegen(MLIR ../${output} ${ARGN})
+endmacro()
+
+# Generates <source>.h.inc and <source>.cpp.inc with -gen-<kind>-decls and -defs.
+macro(tuner_generate source kind)
+  tuner_tablegen(${source} include/tuner/${source}.h.inc -gen-${kind}-decls)
+  tuner_tablegen(${source} include/tuner/${source}.cpp.inc -gen-${kind}-defs)
+endmacro()
+
+tuner_generate(Precision/Interfaces op-interface)
+tuner_generate(IR/Dialect dialect)
+tuner_generate(IR/Enums enum)
+tuner_generate(IR/Attributes attrdef)
+tuner_generate(IR/Types typedef)
+tuner_generate(IR/Interfaces op-interface)
+foreach(topic Elementwise Movement Contraction Network Program Plan)
+  tuner_generate(IR/${topic}Ops op)
+endforeach()
+foreach(library Precision Transforms Pipeline)
+  tuner_tablegen(${library}/Passes include/tuner/${library}/Passes.h.inc
+    -gen-pass-decls -name ${library})
+endforeach()
+
+tuner_tablegen(Reference docs/dialect.md -gen-dialect-doc -dialect=tuner)
+tuner_tablegen(Reference docs/passes.md -gen-pass-doc)
+
+add_custom_target(TunerGenerated ALL DEPENDS ${TABLEGEN_OUTPUT})

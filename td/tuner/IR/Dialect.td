@@ -1,0 +1,58 @@
+#ifndef TUNER_IR_DIALECT_TD
+#define TUNER_IR_DIALECT_TD
+
+include "mlir/IR/DialectBase.td"
+
+def Tuner_Dialect : Dialect {
+  let name = "tuner";
+  let cppNamespace = "::tuner";
+  let summary = "Training steps, from a forward graph to a plan of jobs";
+  let description = [{
+    Compute ops work on value tensors of static shape, and broadcast only
+    through `tuner.broadcast`. Contractions, norms, softmax, losses and sums
+    compute in f32 or wider whatever their operands' types, and declare the type
+    of their result. Every other conversion is a `tuner.cast`.
+
+    A module holds `tuner.parameter`s and either one `tuner.program`, forward or
+    differentiated, or a `tuner.plan` with its `tuner.subprogram`s.
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `tuner.format = N` | the module | The version of the text format; 1 if absent. |
+    | `tuner.weights = "path"` | the module | The file that holds the parameters' values. |
+    | `tuner.stage = N` | a forward op | The pipeline stage that the user wants it in. |
+    | `tuner.role = #tuner.role<backward>` | an op | Its role. Without one, an op is backward if an operand is. |
+    | `tuner.origin = N` | an op | Shared by a forward op and the backward ops derived from it. |
+  }];
+
+  let discardableAttrs = (ins
+    "::mlir::IntegerAttr":$format,
+    "::mlir::StringAttr":$weights,
+    "::mlir::IntegerAttr":$stage,
+    "::tuner::RoleAttr":$role,
+    "::mlir::IntegerAttr":$origin
+  );
+
+  let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+
+  let extraClassDeclaration = [{
+    /// The version of the text and bytecode formats that this release writes.
+    static constexpr int64_t kFormatVersion = 1;
+
+  private:
+    void registerAttributesAndTypes();
+    void registerContractionOps();
+    void registerElementwiseOps();
+    void registerMovementOps();
+    void registerNetworkOps();
+    void registerPlanOps();
+    void registerProgramOps();
+
+  public:
+  }];
+}
+
+#endif // TUNER_IR_DIALECT_TD

@@ -1,0 +1,47 @@
+#ifndef TUNER_PIPELINE_PASSES_TD
+#define TUNER_PIPELINE_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
+  let summary = "Cut a program into sub-programs and a plan of jobs";
+  let description = [{
+    Replaces the module's `tuner.program`, which it differentiates first if need
+    be, by `tuner.subprogram`s and one `tuner.plan`.
+
+    If forward ops carry `tuner.stage = N`, the cuts follow them: an op without
+    one stays in the stage of the annotated op before it, or of its operands if
+    that is later. Otherwise the cuts make the largest stage's forward and
+    backward FLOPs as small as can be and, among such cuts, send the fewest
+    bytes. Every stage then holds a contraction, so a program cannot have more
+    stages than contractions. `stages=1` ignores annotations.
+
+    A value goes straight from the stage that makes it to each stage that uses
+    it. A trainable parameter that several stages use belongs to the first,
+    which sends it out at the start of a step and collects its gradients at the
+    end.
+
+    With `stages=2 micro-batches=2`, the last stage's jobs are
+
+    ```mlir
+    tuner.job %count micro_batch 0
+    tuner.job %count micro_batch 1
+    tuner.receive %activation from 0 channel 0 micro_batch 0
+    tuner.job %forward micro_batch 0
+    tuner.job %backward micro_batch 0
+    tuner.send %activation_0 to 0 channel 1 micro_batch 0
+    // The same four for micro-batch 1.
+    tuner.job %optimizer
+    ```
+  }];
+  let options = [
+    Option<"stages", "stages", "int64_t", "",
+           "Pipeline stages (default: as annotated, else 1)">,
+    Option<"microBatches", "micro-batches", "int64_t", "",
+           "Micro-batches in a step (default: as many as stages)">,
+    Option<"schedule", "schedule", "std::string", "\"1f1b\"",
+           "Order of the jobs: 1f1b, or fthenb (also called gpipe)">
+  ];
+}
+
+#endif // TUNER_PIPELINE_PASSES_TD

@@ -1,0 +1,45 @@
+// What the command-line tools share.
+
+#ifndef TOOLS_COMMON_TOOL_H
+#define TOOLS_COMMON_TOOL_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "tuner/Support/LLVM.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace tuner {
+
+/// Sets up LLVM and `--version`, runs `body`, and returns the exit status. An
+/// exception becomes a message.
+int runTool(StringRef name, int &argc, char **&argv,
+            function_ref<LogicalResult()> body);
+
+/// Reads IR, as text or bytecode, from a file or for `-` from standard input.
+/// Throws if it cannot.
+std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path);
+
+/// Replaces a file in one step, or for `-` writes to standard output. Throws if
+/// it cannot.
+void writeOutput(StringRef path, StringRef content);
+
+/// A context with the tuner dialect, whose diagnostics go to standard error.
+class Workspace {
+public:
+  Workspace();
+
+  MLIRContext &getContext() { return context; }
+
+  /// Returns null after a diagnostic if the file holds no valid IR.
+  OwningOpRef<ModuleOp> parse(StringRef path);
+
+private:
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  llvm::SourceMgr quotedSources;
+  SourceMgrDiagnosticHandler handler{quotedSources, &context};
+};
+
+} // namespace tuner
+
+#endif // TOOLS_COMMON_TOOL_H

@@ -1,0 +1,1 @@
+add_tuner_tool(tuner-opt Main.cpp LINK TunerPrecision TunerTransforms)

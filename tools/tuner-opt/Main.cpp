@@ -1,0 +1,65 @@
+// mlir-opt with tuner's dialect and passes.
+
+#include "Common/Tool.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "tuner/IR/Dialect.h"
+#include "tuner/Precision/Passes.h"
+#include "tuner/Transforms/Passes.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace tuner;
+
+constexpr StringLiteral kOverview =
+    R"(tuner-opt: runs passes on a training step.
+
+Example:
+  tuner-opt step.mlir --amp-bf16 --pipeline-split="stages=4" -o plan.mlir
+
+The passes of tuner are --raise-composites, --amp-bf16, --autodiff and
+--pipeline-split. The rest are those of mlir-opt.
+)";
+
+/// Locations name the nodes of the user's model, so they are printed if the
+/// input has them, unless a flag says otherwise.
+static void keepLocations(StringRef input) {
+  llvm::cl::Option *flag =
+      llvm::cl::getRegisteredOptions().lookup("mlir-print-debuginfo");
+  if (flag->getNumOccurrences() == 0 && input.contains("\n#loc"))
+    flag->addOccurrence(0, flag->ArgStr, "true");
+}
+
+int main(int argc, char **argv) {
+  return runTool("tuner-opt", argc, argv, [&] {
+    DialectRegistry registry;
+    registerAllDialects(registry);
+    registerAllExtensions(registry);
+    registerUpstreamPrecisionModels(registry);
+    registry.insert<TunerDialect>();
+    // The op in question is often a whole program.
+    registry.addExtension(+[](MLIRContext *context, TunerDialect *) {
+      context->printOpOnDiagnostic(false);
+    });
+    registerAllPasses();
+    registerPrecisionPasses();
+    registerTransformsPasses();
+
+    auto [inputPath, outputPath] =
+        registerAndParseCLIOptions(argc, argv, kOverview, registry);
+    auto config = MlirOptMainConfig::createFromCLOptions();
+    // Upstream's entry point answers these without reading anything.
+    if (config.shouldShowDialects() || config.shouldListPasses())
+      return MlirOptMain(argc, argv, inputPath, outputPath, registry);
+
+    std::unique_ptr<llvm::MemoryBuffer> input = readInput(inputPath);
+    keepLocations(input->getBuffer());
+    std::string output;
+    llvm::raw_string_ostream stream(output);
+    if (failed(MlirOptMain(stream, std::move(input), registry, config)))
+      return failure();
+    writeOutput(outputPath, output);
+    return success();
+  });
+}

@@ -1,0 +1,1 @@
+add_tuner_tool(tuner-translate Main.cpp LINK TunerImport)

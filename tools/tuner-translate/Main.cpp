@@ -1,0 +1,157 @@
+// Translates models into programs, and programs into reports.
+
+#include "Common/Tool.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "tuner/Import/Onnx.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace tuner;
+namespace cl = llvm::cl;
+
+constexpr StringLiteral kOverview =
+    R"(tuner-translate: imports a model, or describes a program or plan.
+
+Examples:
+  tuner-translate --import-onnx model.onnx --micro-batch-size=2 \
+      --loss=cross-entropy --optimizer=adamw --lr=1e-3 -o step.mlir
+  tuner-translate --export-report plan.mlir
+)";
+
+namespace {
+
+enum class Action : uint8_t { ImportOnnx, ExportReport, ExportSummary };
+
+struct Flags {
+  cl::OptionCategory general{"General options"};
+  cl::opt<Action> action{
+      cl::desc("What to do"), cl::Required, cl::cat(general),
+      cl::values(clEnumValN(Action::ImportOnnx, "import-onnx",
+                            "Turn an ONNX model into a program"),
+                 clEnumValN(Action::ExportReport, "export-report",
+                            "Count parameters, FLOPs and bytes, as JSON"),
+                 clEnumValN(Action::ExportSummary, "export-summary",
+                            "Show stages and their jobs, for people"))};
+  cl::opt<std::string> input{cl::Positional, cl::desc("<input file>"),
+                             cl::init("-"), cl::cat(general)};
+  cl::opt<std::string> output{"o", cl::desc("Output file"),
+                              cl::value_desc("file"), cl::init("-"),
+                              cl::cat(general)};
+
+  cl::OptionCategory import{"Import options"};
+  cl::opt<int64_t> microBatchSize{
+      "micro-batch-size", cl::desc("Size of the inputs' leading symbolic axis"),
+      cl::value_desc("N"), cl::cat(import)};
+  cl::list<std::string> dims{"dim",
+                             cl::desc("Size of a symbolic axis (repeatable)"),
+                             cl::value_desc("NAME=N"), cl::cat(import)};
+  cl::opt<Loss> loss{
+      "loss", cl::desc("What training lowers"), cl::init(Loss::CrossEntropy),
+      cl::cat(import),
+      cl::values(
+          clEnumValN(Loss::CrossEntropy, "cross-entropy",
+                     "Of the first output and `labels`; -100 is ignored "
+                     "(default)"),
+          clEnumValN(Loss::CausalLM, "causal-lm",
+                     "The same, with the labels shifted by one"),
+          clEnumValN(Loss::MeanSquaredError, "mse",
+                     "Mean squared error of the first output and `labels`"),
+          clEnumValN(Loss::Graph, "graph", "The graph's own scalar output"))};
+  cl::opt<OptimizerKind> optimizer{
+      "optimizer", cl::desc("Update rule, as in torch.optim"),
+      cl::init(OptimizerKind::AdamW), cl::cat(import),
+      cl::values(
+          clEnumValN(OptimizerKind::SGD, "sgd", "Gradient descent"),
+          clEnumValN(OptimizerKind::Momentum, "momentum", "SGD with momentum"),
+          clEnumValN(OptimizerKind::Adam, "adam", "Adam"),
+          clEnumValN(OptimizerKind::AdamW, "adamw",
+                     "Adam with decoupled weight decay (default)"))};
+  cl::opt<double> learningRate{"lr", cl::desc("Learning rate (default: 1e-3)"),
+                               cl::cat(import)};
+  cl::opt<double> weightDecay{
+      "weight-decay",
+      cl::desc("Weight decay (default: 0.01 for adamw, else 0)"),
+      cl::cat(import)};
+  cl::opt<double> momentum{"momentum",
+                           cl::desc("For --optimizer=momentum (default: 0.9)"),
+                           cl::cat(import)};
+  cl::list<std::string> freeze{
+      "freeze",
+      cl::desc("Parameters that do not train, by name or glob (repeatable)"),
+      cl::value_desc("PATTERN"), cl::cat(import)};
+  cl::opt<bool> emitBytecode{"emit-bytecode",
+                             cl::desc("Write bytecode instead of text"),
+                             cl::cat(import)};
+};
+
+} // namespace
+
+static OptimizerSettings readOptimizer(const Flags &flags) {
+  OptimizerSettings settings(flags.optimizer);
+  auto read = [](const cl::opt<double> &flag, double &setting) {
+    if (flag.getNumOccurrences() == 0)
+      return;
+    if (!std::isfinite(flag) || flag < 0)
+      throw storage::Error(
+          llvm::formatv("--{0} must be finite and not negative", flag.ArgStr));
+    setting = flag;
+  };
+  read(flags.learningRate, settings.learningRate);
+  read(flags.weightDecay, settings.weightDecay);
+  read(flags.momentum, settings.momentum);
+  if (flags.momentum.getNumOccurrences() > 0 &&
+      settings.kind != OptimizerKind::Momentum)
+    throw storage::Error("--momentum needs --optimizer=momentum");
+  return settings;
+}
+
+static ImportOptions readImportOptions(const Flags &flags) {
+  ImportOptions options{.loss = flags.loss,
+                        .optimizer = readOptimizer(flags),
+                        .freeze = {flags.freeze.begin(), flags.freeze.end()}};
+  if (flags.microBatchSize.getNumOccurrences() > 0) {
+    if (flags.microBatchSize < 1)
+      throw storage::Error("--micro-batch-size must be 1 or more");
+    options.microBatchSize = flags.microBatchSize;
+  }
+  for (StringRef binding : flags.dims) {
+    auto [name, digits] = binding.rsplit('=');
+    int64_t size = 0;
+    if (name.empty() || digits.getAsInteger(10, size) || size < 0)
+      throw storage::Error(
+          llvm::formatv("--dim must be NAME=N, got '{0}'", binding));
+    if (options.dims.try_emplace(name.str(), size).first->second != size)
+      throw storage::Error(llvm::formatv("--dim gives '{0}' two sizes", name));
+  }
+  return options;
+}
+
+static LogicalResult importModel(const Flags &flags, raw_ostream &stream) {
+  if (flags.input == "-")
+    throw storage::Error("--import-onnx needs the path of a model, since the "
+                         "program refers to it for the weights");
+  Workspace workspace;
+  OwningOpRef<ModuleOp> module = importOnnx(
+      flags.input.getValue(), readImportOptions(flags), workspace.getContext());
+  if (!module)
+    return failure();
+  if (flags.emitBytecode)
+    return writeBytecodeToFile(*module, stream);
+  module->print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
+  return success();
+}
+
+int main(int argc, char **argv) {
+  return runTool("tuner-translate", argc, argv, [&] {
+    Flags flags;
+    cl::HideUnrelatedOptions({&flags.general, &flags.import});
+    cl::ParseCommandLineOptions(argc, argv, kOverview);
+
+    std::string output;
+    llvm::raw_string_ostream stream(output);
+    if (failed(importModel(flags, stream)))
+      return failure();
+    writeOutput(flags.output, output);
+    return success();
+  });
+}
