@@ -1,0 +1,5 @@
+add_tuner_unit_test(PlanningTests
+  DeadlockTest.cpp
+  PartitionTest.cpp
+  ScheduleTest.cpp
+  LINK TunerPlanning)
