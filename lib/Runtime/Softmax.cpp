@@ -24,7 +24,7 @@ constexpr float kMinExponent = -60;
   constexpr float kRounder = 0x1.8p23F + 127;
   constexpr float kLog2E = std::numbers::log2e_v<float>;
   // ln 2 in two parts, the first of which has exact products with small n.
-  constexpr float kLn2High = 0x1.63p-1F;
+  constexpr float kLn2High = 0x1.6p-1F;
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
 
   // e^x = 2^n e^r, where |r| <= ln 2 / 2.

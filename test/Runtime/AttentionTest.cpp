@@ -45,14 +45,15 @@ private:
     if ((attention.causal && at[3] > at[2]) ||
         (attention.maskShape &&
          problem.mask[flatten(*attention.maskShape, at)] == 0))
-      return -kInfinity;
+      return -std::numeric_limits<double>::infinity();
     return attention.biasShape
                ? score + problem.bias[flatten(*attention.biasShape, at)]
                : score;
   }
 
   Values softmax(Values row) {
-    double maximum = kLowest, sum = 0;
+    double maximum = kLowest;
+    double sum = 0;
     for (const double score : row)
       maximum = std::max(maximum, score);
     for (double &score : row)
@@ -72,7 +73,8 @@ private:
       return (((b * keys) + t) * keyHeads) + (h / (heads / keyHeads));
     };
 
-    Values scores(keys), dp(keys);
+    Values scores(keys);
+    Values dp(keys);
     for (int64_t t = 0; t < keys; ++t) {
       const int64_t k = findKey(t);
       scores[t] = modifyScore(
@@ -155,8 +157,10 @@ protected:
       return Buffer({.element = element, .shape = {std::ssize(values)}});
     };
     const ElementType element = attention.query.element;
-    Buffer query(problem.query, element), key(problem.key, element),
-        value(problem.value, element), bias(problem.bias);
+    Buffer query(problem.query, element);
+    Buffer key(problem.key, element);
+    Buffer value(problem.value, element);
+    Buffer bias(problem.bias);
     const auto withModifiers = [&](std::vector<void *> operands) {
       if (attention.biasShape)
         operands.push_back(bias.data());
@@ -191,8 +195,8 @@ protected:
     EXPECT_TRUE(dq.matches(expected.queryGradient, kTolerance));
     EXPECT_TRUE(dk.matches(expected.keyGradient, kTolerance));
     EXPECT_TRUE(dv.matches(expected.valueGradient, kTolerance));
-    if (gradient.hasScoreGradient)
-      EXPECT_TRUE(ds.matches(expected.scoreGradient, kTolerance));
+    EXPECT_TRUE(!gradient.hasScoreGradient ||
+                ds.matches(expected.scoreGradient, kTolerance));
   }
 };
 

@@ -14,7 +14,9 @@ protected:
     const Values table = pickValues(countElements(tableShape));
     const Values updates = pickValues(countElements(rowsShape));
 
-    Values gathered, scattered(table.size()), accumulated = table;
+    Values gathered;
+    Values scattered(table.size());
+    Values accumulated = table;
     forEachIndex(rowsShape, [&](const Shape &at) {
       const int64_t row = (indices[at[1]] + lookup.size) % lookup.size;
       const int64_t position = flatten(tableShape, {at[0], row, at[2]});
@@ -50,7 +52,8 @@ TEST_F(Indexing, GatherAndScatterAdd) {
 
 TEST_F(Indexing, IndexOutOfRange) {
   const Lookup lookup{.size = 3, .count = 2};
-  Buffer table(Values(3)), rows(Values(2));
+  Buffer table(Values(3));
+  Buffer rows(Values(2));
   for (const int64_t bad : {int64_t{3}, int64_t{-4}, INT64_MIN}) {
     Shape indices = {0, bad};
     const std::vector<std::string> words = {"index " + std::to_string(bad),

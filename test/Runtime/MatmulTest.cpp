@@ -5,9 +5,13 @@ namespace {
 
 void addProducts(const Matmul &matmul, const Values &lhs, const Values &rhs,
                  Values &result) {
-  const int64_t m = matmul.m, n = matmul.n, k = matmul.k;
+  const int64_t m = matmul.m;
+  const int64_t n = matmul.n;
+  const int64_t k = matmul.k;
   for (int64_t position = 0; position < std::ssize(result); ++position) {
-    const int64_t b = position / n / m, i = position / n % m, j = position % n;
+    const int64_t b = position / n / m;
+    const int64_t i = position / n % m;
+    const int64_t j = position % n;
     for (int64_t p = 0; p < k; ++p)
       result[position] +=
           lhs[(b * m * k) + (matmul.transposeLhs ? (p * m) + i : (i * k) + p)] *

@@ -3,12 +3,12 @@
 #ifndef TUNER_TEST_RUNTIME_TESTSUPPORT_H
 #define TUNER_TEST_RUNTIME_TESTSUPPORT_H
 
+#include "Runtime/Random.h"
 #include "Runtime/Task.h"
 
 #include <gtest/gtest.h>
 
 #include <functional>
-#include <random>
 
 namespace tuner::runtime {
 
@@ -30,7 +30,7 @@ protected:
   Values pickValues(int64_t count);
 
 private:
-  std::mt19937_64 random;
+  SplitMix64 random{0};
 };
 
 /// An f32 or bf16 operand, followed by bytes that no launch may change.

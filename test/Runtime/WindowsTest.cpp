@@ -91,7 +91,9 @@ protected:
     const Values w = pickValues(convolution.filter.countElements());
     const Values dy = pickValues(convolution.output.countElements());
     const Values bias = pickValues(outputs);
-    Values dx(x.size()), dw(w.size()), y(dy.size());
+    Values dx(x.size());
+    Values dw(w.size());
+    Values y(dy.size());
     const int64_t inputPlane = countElements(geometry.input);
     const int64_t filterPlane = countElements(geometry.size);
     const int64_t outputPlane = countElements(geometry.output);
@@ -133,7 +135,8 @@ protected:
     const int64_t inputPlane = countElements(geometry.input);
     const int64_t outputPlane = countElements(geometry.output);
     const Values dy = pickValues(batch * outputPlane);
-    Values y(dy.size(), -kInfinity), dx(x.size());
+    Values y(dy.size(), -kInfinity);
+    Values dx(x.size());
     Shape winners(y.size(), -1);
     forEachTap(geometry, [&](int64_t output, int64_t, int64_t input) {
       for (int64_t plane = 0; plane < batch; ++plane) {
