@@ -1,2 +1,22 @@
-add_tuner_library(TunerImport Importer.cpp
+add_tuner_library(TunerImport
+  Converters/Attention.cpp
+  Converters/Constants.cpp
+  Converters/Contractions.cpp
+  Converters/Elementwise.cpp
+  Converters/Indexing.cpp
+  Converters/Losses.cpp
+  Converters/Norms.cpp
+  Converters/Reductions.cpp
+  Converters/Reshaping.cpp
+  Converters/Windows.cpp
+  ExportWarnings.cpp
+  Graph.cpp
+  Importer.cpp
+  Inputs.cpp
+  Model.cpp
+  Node.cpp
+  Objective.cpp
+  Trainability.cpp
+  Types.cpp
+  Weights.cpp
   LINK TunerStorage TunerTransforms onnx_proto)

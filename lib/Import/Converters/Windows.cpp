@@ -1,0 +1,192 @@
+// Convolution and pooling, on `[N, C, ...]`.
+
+#include "Import/Converters/Converters.h"
+
+using namespace tuner;
+using namespace tuner::importer;
+
+constexpr int64_t kMaxWindowEntry = (int64_t{1} << 30) - 1;
+
+namespace {
+
+/// How a node slides a window over its input.
+struct Geometry {
+  Geometry(Node &node, Value input, ArrayRef<int64_t> size, bool roundsUp);
+
+  /// The type of the result, with that many channels.
+  RankedTensorType getType(Value input, int64_t channels) const;
+
+  Value convolve(TensorBuilder &b, Value input, Value filter, Value bias,
+                 int64_t groups) const {
+    return b.apply<ConvolutionOp>(getType(input, shapeOf(filter)[0]), input,
+                                  filter, bias, strides, dilations, padsBefore,
+                                  padsAfter, groups);
+  }
+
+  Shape size, strides, dilations, padsBefore, padsAfter;
+  /// The part of `padsAfter` that only lets a last, partial window fit.
+  Shape overhang;
+};
+
+} // namespace
+
+static Shape checkList(StringRef name, ArrayRef<int64_t> list, size_t length,
+                       int64_t least) {
+  require(list.size() == length &&
+              llvm::all_of(list,
+                           [&](int64_t entry) {
+                             return entry >= least && entry <= kMaxWindowEntry;
+                           }),
+          "{0}={1} must have {2} entries, each from {3} to {4}", name,
+          List{list}, length, least, kMaxWindowEntry);
+  return Shape(list);
+}
+
+/// Each entry is `least` by default.
+static Shape readList(Node &node, StringRef name, size_t length,
+                      int64_t least) {
+  auto list = node.findAttribute<ArrayRef<int64_t>>(name);
+  return list ? checkList(name, *list, length, least) : Shape(length, least);
+}
+
+Geometry::Geometry(Node &node, Value input, ArrayRef<int64_t> size,
+                   bool roundsUp) {
+  ArrayRef<int64_t> spatial = shapeOf(input).drop_front(2);
+  size_t rank = spatial.size();
+  this->size = checkList("kernel_shape", size, rank, 1);
+  strides = readList(node, "strides", rank, 1);
+  dilations = readList(node, "dilations", rank, 1);
+  Shape pads = readList(node, "pads", 2 * rank, 0);
+  StringRef mode = node.getChoice(
+      "auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
+  require(mode == "NOTSET" || *llvm::max_element(pads) == 0,
+          "it cannot have both pads and auto_pad");
+
+  for (auto [axis, length] : llvm::enumerate(spatial)) {
+    int64_t stride = strides[axis];
+    int64_t reach = (size[axis] - 1) * dilations[axis] + 1;
+    int64_t before = pads[axis];
+    int64_t after = pads[rank + axis];
+    if (mode.starts_with("SAME")) {
+      int64_t last = (llvm::divideCeilSigned(length, stride) - 1) * stride;
+      int64_t total = std::max<int64_t>(last + reach - length, 0);
+      before = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
+      after = total - before;
+    }
+    int64_t slack = before + length + after - reach;
+    int64_t last = llvm::divideCeilSigned(slack, stride) * stride;
+    // A window must not start in the padding.
+    overhang.push_back(roundsUp && last < before + length ? last - slack : 0);
+    require(slack + overhang.back() >= 0,
+            "a window of {0} does not fit into {1}", List{size}, List{spatial});
+    padsBefore.push_back(before);
+    padsAfter.push_back(after + overhang.back());
+  }
+  checkList("pads", padsBefore, rank, 0);
+  checkList("pads", padsAfter, rank, 0);
+}
+
+RankedTensorType Geometry::getType(Value input, int64_t channels) const {
+  Shape shape =
+      Window{strides, dilations, padsBefore, padsAfter}.countPositions(
+          shapeOf(input).drop_front(2), size);
+  shape.insert(shape.begin(), {shapeOf(input)[0], channels});
+  checkShape(shape);
+  return typeOf(input).clone(shape);
+}
+
+static Value readImage(Node &node) {
+  Value x = node.getInput(0, Elements::Floats);
+  require(rankOf(x) >= 3 && rankOf(x) <= 5,
+          "its input must have 1 to 3 spatial axes, but has the shape {0}",
+          List{shapeOf(x)});
+  return x;
+}
+
+static Value convertConv(Node &node, TensorBuilder &b) {
+  Value x = readImage(node);
+  Value filter = node.getInputLike(1, x);
+  Value bias = node.hasInput(2) ? node.getInputLike(2, x) : Value();
+  int64_t groups = node.getInteger("group", 1);
+  int64_t channels = shapeOf(x)[1];
+  ArrayRef<int64_t> shape = shapeOf(filter);
+  require(rankOf(filter) == rankOf(x) && groups > 0 && shape[0] % groups == 0 &&
+              channels % groups == 0 && shape[1] == channels / groups,
+          "weights of shape {0} do not suit an input of shape {1} in {2} "
+          "groups",
+          List{shape}, List{shapeOf(x)}, groups);
+  require(!bias || shapeOf(bias) == shape.take_front(),
+          "its bias must have the shape [{0}]", shape[0]);
+  ArrayRef<int64_t> size = shape.drop_front(2);
+  require(
+      node.findAttribute<ArrayRef<int64_t>>("kernel_shape").value_or(size) ==
+          size,
+      "its kernel_shape is not that of the weights, {0}", List{size});
+  return Geometry(node, x, size, /*roundsUp=*/false)
+      .convolve(b, x, filter, bias, groups);
+}
+
+static Geometry readPool(Node &node, Value x) {
+  return {node, x, node.getAttribute<ArrayRef<int64_t>>("kernel_shape"),
+          node.getFlag("ceil_mode")};
+}
+
+static Value convertMaxPool(Node &node, TensorBuilder &b) {
+  // It concerns only the second output, the indices.
+  node.ignoreAttribute("storage_order");
+  Value x = readImage(node);
+  Geometry pool = readPool(node, x);
+  return b.create<MaxPoolOp>(pool.getType(x, shapeOf(x)[1]), x, pool.size,
+                             pool.strides, pool.dilations, pool.padsBefore,
+                             pool.padsAfter);
+}
+
+/// Adds up each window of each channel.
+static Value sumWindows(TensorBuilder &b, Value x, const Geometry &pool) {
+  Shape filter = pool.size;
+  filter.insert(filter.begin(), {shapeOf(x)[1], 1});
+  checkShape(filter);
+  return pool.convolve(b, x, b.splat(typeOf(x).clone(filter), 1), Value(),
+                       filter[0]);
+}
+
+static Value convertAveragePool(Node &node, TensorBuilder &b) {
+  Value x = readImage(node);
+  require(shapeOf(x)[1] > 0, "its input has no channels");
+  Geometry pool = readPool(node, x);
+  Value sums = sumWindows(b, x, pool);
+
+  // The divisors are the sums over ones, wherever an element counts.
+  Shape counted(shapeOf(x));
+  counted[0] = counted[1] = 1;
+  if (node.getFlag("count_include_pad")) {
+    for (size_t axis = 0; axis < pool.size.size(); ++axis)
+      counted[axis + 2] +=
+          std::exchange(pool.padsBefore[axis], 0) +
+          std::exchange(pool.padsAfter[axis], pool.overhang[axis]) -
+          pool.overhang[axis];
+    checkShape(counted);
+  }
+  if (llvm::sum_of(pool.padsBefore) + llvm::sum_of(pool.padsAfter) == 0)
+    return b.div(sums, static_cast<double>(llvm::product_of(pool.size)));
+  Value counts = sumWindows(b, b.splat(typeOf(x).clone(counted), 1), pool);
+  return b.div(sums, b.broadcast(counts, shapeOf(sums)));
+}
+
+template <Value (TensorBuilder::*kReduce)(Value, ArrayRef<int64_t>)>
+static Value convertGlobalPool(Node &node, TensorBuilder &b) {
+  Value x = node.getInput(0, Elements::Floats);
+  Axes spatial = axisRange(2, rankOf(x));
+  return b.reshape((b.*kReduce)(x, spatial), keepAxes(shapeOf(x), spatial));
+}
+
+ArrayRef<Converter> importer::getWindowConverters() {
+  static constexpr auto kConverters = std::to_array<Converter>({
+      {"AveragePool", 1, convertAveragePool},
+      {"Conv", 3, convertConv},
+      {"GlobalAveragePool", 1, convertGlobalPool<&TensorBuilder::mean>},
+      {"GlobalMaxPool", 1, convertGlobalPool<&TensorBuilder::maximum>},
+      {"MaxPool", 1, convertMaxPool},
+  });
+  return kConverters;
+}

@@ -1,0 +1,145 @@
+#include "Import/Weights.h"
+
+#include "Import/Errors.h"
+#include "Import/Types.h"
+#include "tuner/Import/Onnx.h"
+
+using namespace tuner;
+using namespace tuner::importer;
+namespace fs = std::filesystem;
+
+static_assert(std::endian::native == std::endian::little,
+              "ONNX tensors are read in place");
+
+static storage::TensorType getStoredType(const TensorRecord &tensor) {
+  checkShape(tensor.shape);
+  return {getStoredElement(tensor.element), tensor.shape.vec()};
+}
+
+static uint64_t parseCount(StringRef digits, uint64_t fallback) {
+  uint64_t count = fallback;
+  require(digits.empty() || !digits.getAsInteger(10, count),
+          "'{0}' is no offset or length of external data", digits);
+  return count;
+}
+
+TensorReader::DataFile &TensorReader::locate(StringRef location) {
+  if (auto known = files.find(location); known != files.end())
+    return known->second;
+  fs::path relative = location.str();
+  require(!relative.empty() && relative.is_relative() &&
+              !location.contains('\0') && !llvm::is_contained(relative, ".."),
+          "the external data file '{0}' must be a path within the model's "
+          "folder, without '..'",
+          location);
+  std::error_code error;
+  fs::path path = fs::weakly_canonical(folder / relative, error);
+  require(!error, "cannot follow the path of the external data file '{0}': {1}",
+          location, error.message());
+  require(std::ranges::mismatch(folder, path).in1 == folder.end(),
+          "a symbolic link takes the external data file '{0}' out of the "
+          "model's folder",
+          location);
+  DataFile &file = files[location];
+  file.path = std::move(path);
+  return file;
+}
+
+void TensorReader::check(const TensorRecord &tensor) {
+  storage::TensorType type = getStoredType(tensor);
+  uint64_t size =
+      tensor.bytes.size() + tensor.words.size() * storage::sizeOf(type.element);
+  if (tensor.external) {
+    locate(tensor.external->location);
+    parseCount(tensor.external->offset, 0);
+    size = parseCount(tensor.external->length, type.countBytes());
+  }
+  if (std::cmp_not_equal(size, type.countBytes()))
+    refuse("{0} takes {1} bytes, but the model has {2}", type.str(),
+           type.countBytes(), size);
+}
+
+std::span<const std::byte>
+TensorReader::readExternal(const TensorRecord &tensor, uint64_t size) {
+  const TensorRecord::External &external = tensor.external.value();
+  DataFile &file = locate(external.location);
+  if (!file.mapping)
+    file.mapping.emplace(file.path);
+  std::span<const std::byte> bytes = file.mapping->getBytes();
+  uint64_t offset = parseCount(external.offset, 0);
+  require(offset <= bytes.size() && size <= bytes.size() - offset,
+          "'{0}' is truncated: it has {1} bytes, and {2} are to be read at "
+          "offset {3}",
+          external.location, bytes.size(), size, offset);
+  return bytes.subspan(offset, size);
+}
+
+storage::TensorView TensorReader::read(const TensorRecord &tensor) {
+  check(tensor);
+  storage::TensorType type = getStoredType(tensor);
+  size_t size = type.countBytes();
+  if (tensor.external)
+    return {type, readExternal(tensor, size)};
+  if (tensor.words.empty())
+    return {type, std::as_bytes(std::span(tensor.bytes.data(), size))};
+  auto *bytes = packed.Allocate<std::byte>(size);
+  size_t width = storage::sizeOf(type.element);
+  for (auto [index, word] : llvm::enumerate(tensor.words))
+    std::memcpy(bytes + index * width, &word, width);
+  return {type, {bytes, size}};
+}
+
+std::optional<storage::TensorView>
+TensorReader::readIfPresent(const TensorRecord &tensor) {
+  std::error_code error;
+  if (tensor.external &&
+      !fs::exists(locate(tensor.external->location).path, error))
+    return std::nullopt;
+  return read(tensor);
+}
+
+namespace {
+
+class OnnxWeights final : public storage::TensorSource {
+public:
+  explicit OnnxWeights(const fs::path &path)
+      : path(path), model(path), reader(model) {
+    for (const InitializerRecord &initializer : model.initializers)
+      tensors[initializer.name] = &initializer;
+  }
+
+  const fs::path &getPath() const override { return path; }
+
+  std::vector<std::string> getNames() const override {
+    std::vector<std::string> names;
+    names.reserve(model.initializers.size());
+    for (const InitializerRecord &initializer : model.initializers)
+      names.push_back(initializer.name.str());
+    return names;
+  }
+
+  std::optional<storage::TensorView> find(const std::string &name) override {
+    const TensorRecord *tensor = tensors.lookup(name);
+    if (!tensor)
+      return std::nullopt;
+    try {
+      return reader.read(*tensor);
+    } catch (const storage::Error &error) {
+      refuse("initializer '{0}' of '{1}': {2}", name, path.string(),
+             error.what());
+    }
+  }
+
+private:
+  fs::path path;
+  Model model;
+  TensorReader reader;
+  DenseMap<StringRef, const TensorRecord *> tensors;
+};
+
+} // namespace
+
+std::unique_ptr<storage::TensorSource>
+tuner::openOnnxWeights(const fs::path &path) {
+  return std::make_unique<OnnxWeights>(path);
+}
