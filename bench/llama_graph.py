@@ -60,8 +60,9 @@ class _Builder:
         return self.op("Constant", value=numpy_helper.from_array(np.array(value, np.float32)))
 
     def parameter(self, module: str, *shape: int) -> str:
+        name = f"{module}.weight"
         tensor = TensorProto(
-            name=f"{module}.weight",
+            name=name,
             dims=shape,
             data_type=TensorProto.FLOAT,
             data_location=TensorProto.EXTERNAL,
@@ -72,7 +73,7 @@ class _Builder:
             tensor.external_data.add(key=key, value=str(value))
         self.weight_bytes += length
         self.parameters.append(tensor)
-        return tensor.name
+        return name
 
     def reshape(self, x: str, *row_shape: int) -> str:
         """Reshapes all but the batch axis, whose size is read from the value."""
