@@ -227,14 +227,17 @@ static void computeCumSum(CumSumOp op, const HostTensor &input,
   int64_t size = shape[op.getAxis()];
   int64_t stride = rowMajorStrides(shape)[op.getAxis()];
   bool reverse = op.getReverse();
+  std::vector<double> unrounded(result.size());
   for (int64_t number : llvm::seq(result.size())) {
     int64_t i = reverse ? result.size() - 1 - number : number;
     int64_t previous = reverse ? i + stride : i - stride;
     int64_t sum = 0;
     if (number / stride % size == 0) {
       result.copy(i, input, i);
+      unrounded[i] = input.getReal(i);
     } else if (input.holdsFloats()) {
-      result.setReal(i, result.getReal(previous) + input.getReal(i));
+      unrounded[i] = unrounded[previous] + input.getReal(i);
+      result.setReal(i, unrounded[i]);
     } else {
       llvm::AddOverflow(result.getIntegers()[previous], input.getIntegers()[i],
                         sum);
