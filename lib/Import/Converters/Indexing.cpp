@@ -86,15 +86,17 @@ static std::optional<int64_t> findRun(Value indices, int64_t size) {
   return std::nullopt;
 }
 
-static Value convertGather(Node &node, TensorBuilder &b) {
-  Value x = node.getInput(0);
-  Value indices = node.getIndices(1);
-  int64_t axis = node.getAxis(x, 0);
+static Value lookUp(TensorBuilder &b, Value x, Value indices, int64_t axis) {
   Shape shape = replaceAxis(shapeOf(x), axis, shapeOf(indices));
   checkShape(shape);
   if (std::optional<int64_t> start = findRun(indices, shapeOf(x)[axis]))
     return b.reshape(b.slice(x, axis, *start, countElements(indices)), shape);
   return b.gather(x, indices, axis);
+}
+
+static Value convertGather(Node &node, TensorBuilder &b) {
+  Value x = node.getInput(0);
+  return lookUp(b, x, node.getIndices(1), node.getAxis(x, 0));
 }
 
 namespace {
@@ -128,9 +130,8 @@ public:
   Value gatherFrom(Value data) {
     Shape table(shapeOf(data).drop_front(axes));
     table.insert(table.begin(), extent);
-    checkShape(replaceAxis(table, 0, shape));
     Value checked = b.select(isValid, index, b.integers(shape, extent));
-    return b.gather(b.reshape(data, table), checked, 0);
+    return lookUp(b, b.reshape(data, table), checked, 0);
   }
 
 private:

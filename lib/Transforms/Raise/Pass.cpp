@@ -1,3 +1,4 @@
+#include "Transforms/Raise/Patterns.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -9,17 +10,40 @@ namespace tuner {
 } // namespace tuner
 
 using namespace tuner;
+using namespace tuner::raising;
 
-void tuner::raiseComposites(Operation *root) {
-  MLIRContext *context = root->getContext();
-  IRRewriter rewriter(context);
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, root);
+static FrozenRewritePatternSet collectPatterns(MLIRContext *context) {
   RewritePatternSet patterns(context);
   for (RegisteredOperationName name : context->getRegisteredOperationsByDialect(
            TunerDialect::getDialectNamespace()))
     name.getCanonicalizationPatterns(patterns, context);
-  (void)applyPatternsGreedily(root, std::move(patterns));
+  populateActivationPatterns(patterns);
+  populateBiasPatterns(patterns);
+  populateNormPatterns(patterns);
+  populateTransposePatterns(patterns);
+  return patterns;
+}
+
+void tuner::raiseComposites(Operation *root) {
+  FrozenRewritePatternSet patterns = collectPatterns(root->getContext());
+  auto mergeDuplicates = [&] {
+    IRRewriter rewriter(root->getContext());
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, root);
+  };
+  auto applyPatterns = [&] {
+    // The IR is valid whether or not the driver converges.
+    (void)applyPatternsGreedily(
+        root, patterns,
+        GreedyRewriteConfig()
+            .setUseTopDownTraversal()
+            .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled));
+  };
+  mergeDuplicates();
+  applyPatterns();
+  if (raiseAttention(root))
+    applyPatterns();
+  mergeDuplicates();
 }
 
 namespace {
