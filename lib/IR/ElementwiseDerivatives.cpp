@@ -71,8 +71,10 @@ void CosOp::differentiate(GradientBuilder &b, Value gradient) {
                b.mul(gradient, b.apply<NegOp>(b.apply<SinOp>(getInput()))));
 }
 
-/// The slope is zero wherever there is one.
-void FloorOp::differentiate(GradientBuilder &, Value) {}
+/// A gradient of zeros, unlike none at all, still lets weights decay.
+void FloorOp::differentiate(GradientBuilder &b, Value gradient) {
+  b.contribute(getInput(), b.splatLike(gradient, 0));
+}
 
 void CastOp::differentiate(GradientBuilder &b, Value gradient) {
   b.contribute(getInput(), gradient);

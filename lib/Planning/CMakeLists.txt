@@ -1,1 +1,2 @@
-add_tuner_library(TunerPlanning PLAIN Deadlock.cpp Partition.cpp Schedule.cpp)
+add_tuner_library(TunerPlanning PLAIN
+  Arena.cpp Deadlock.cpp Partition.cpp Schedule.cpp)

@@ -6,6 +6,7 @@
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "tuner/IR/Dialect.h"
+#include "tuner/Pipeline/Passes.h"
 #include "tuner/Precision/Passes.h"
 #include "tuner/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
@@ -43,6 +44,7 @@ int main(int argc, char **argv) {
       context->printOpOnDiagnostic(false);
     });
     registerAllPasses();
+    registerPipelinePasses();
     registerPrecisionPasses();
     registerTransformsPasses();
 

@@ -35,10 +35,10 @@ def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
     ```
   }];
   let options = [
-    Option<"stages", "stages", "int64_t", "",
-           "Pipeline stages (default: as annotated, else 1)">,
-    Option<"microBatches", "micro-batches", "int64_t", "",
-           "Micro-batches in a step (default: as many as stages)">,
+    Option<"stages", "stages", "int64_t", "0",
+           "Pipeline stages (0, the default: as annotated, else 1)">,
+    Option<"microBatches", "micro-batches", "int64_t", "0",
+           "Micro-batches in a step (0, the default: as many as stages)">,
     Option<"schedule", "schedule", "std::string", "\"1f1b\"",
            "Order of the jobs: 1f1b, or fthenb (also called gpipe)">
   ];

@@ -1,0 +1,44 @@
+// Decides which stage each op runs on. It leaves the IR alone.
+
+#ifndef TUNER_LIB_PIPELINE_PLACEMENT_H
+#define TUNER_LIB_PIPELINE_PLACEMENT_H
+
+#include "Pipeline/Dataflow.h"
+
+namespace tuner {
+
+/// Forward values only flow to later stages, and backward values to earlier
+/// ones. The objective is on the last stage.
+struct Placement {
+  explicit Placement(int64_t stages = 1) : stages(stages) {}
+
+  int64_t stages;
+  DenseMap<Operation *, int64_t> stageOf;
+};
+
+/// Places every live op. Without `stages`, the annotations say how many.
+FailureOr<Placement> placeOps(const Dataflow &dataflow,
+                              std::optional<int64_t> stages);
+
+/// Places the anchored forward ops so that the stages' FLOPs are balanced.
+FailureOr<Placement> balanceForwardOps(const Dataflow &dataflow,
+                                       int64_t stages);
+
+/// The live forward op that each `tuner.origin` number stands for.
+class Origins {
+public:
+  explicit Origins(const Dataflow &dataflow);
+
+  /// The forward op that `op` was derived from, or null.
+  Operation *lookup(Operation *op) {
+    return forwardOps.lookup(numbers.getAttr(op));
+  }
+
+private:
+  TunerDialect::OriginAttrHelper numbers;
+  DenseMap<Attribute, Operation *> forwardOps;
+};
+
+} // namespace tuner
+
+#endif // TUNER_LIB_PIPELINE_PLACEMENT_H
