@@ -13,4 +13,5 @@ function(add_tuner_tool name)
 endfunction()
 
 add_subdirectory(tuner-opt)
+add_subdirectory(tuner-run)
 add_subdirectory(tuner-translate)

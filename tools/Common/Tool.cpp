@@ -32,6 +32,15 @@ int tuner::runTool(StringRef name, int &argc, char **&argv,
   return EXIT_FAILURE;
 }
 
+void tuner::dropLibraryFlags() {
+  llvm::SmallPtrSet<llvm::cl::Option *, 32> flags;
+  for (const auto &[name, flag] : llvm::cl::getRegisteredOptions())
+    if (name != "help" && name != "h" && name != "version")
+      flags.insert(flag);
+  for (llvm::cl::Option *flag : flags)
+    flag->removeArgument();
+}
+
 /// MLIR's parser recurses into brackets, and would overflow the stack.
 static void checkNesting(StringRef text, StringRef path) {
   constexpr int64_t kMaxNesting = 256;

@@ -1,7 +1,7 @@
 // What the command-line tools share.
 
-#ifndef TOOLS_COMMON_TOOL_H
-#define TOOLS_COMMON_TOOL_H
+#ifndef TUNER_TOOLS_COMMON_TOOL_H
+#define TUNER_TOOLS_COMMON_TOOL_H
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
@@ -15,6 +15,10 @@ namespace tuner {
 /// exception becomes a message.
 int runTool(StringRef name, int &argc, char **&argv,
             function_ref<LogicalResult()> body);
+
+/// Frees the command line of the flags that LLVM's library registers, which
+/// include `--threads`. Call it before declaring a tool's own.
+void dropLibraryFlags();
 
 /// Reads IR, as text or bytecode, from a file or for `-` from standard input.
 /// Throws if it cannot.
@@ -42,4 +46,4 @@ private:
 
 } // namespace tuner
 
-#endif // TOOLS_COMMON_TOOL_H
+#endif // TUNER_TOOLS_COMMON_TOOL_H

@@ -1,1 +1,1 @@
-add_tuner_tool(tuner-translate Main.cpp LINK TunerImport)
+add_tuner_tool(tuner-translate Main.cpp LINK TunerExport TunerImport TunerPipeline)

@@ -2,7 +2,9 @@
 
 #include "Common/Tool.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "tuner/Export/Report.h"
 #include "tuner/Import/Onnx.h"
+#include "tuner/Pipeline/Passes.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -141,15 +143,33 @@ static LogicalResult importModel(const Flags &flags, raw_ostream &stream) {
   return success();
 }
 
+static LogicalResult describe(const Flags &flags, raw_ostream &stream) {
+  for (const auto &[name, option] : cl::getRegisteredOptions())
+    if (option->getNumOccurrences() > 0 &&
+        llvm::is_contained(option->Categories, &flags.import))
+      throw storage::Error(llvm::formatv("--{0} needs --import-onnx", name));
+  Workspace workspace;
+  OwningOpRef<ModuleOp> module = workspace.parse(flags.input);
+  if (!module)
+    return failure();
+  FailureOr<PlanOp> plan = getOrBuildPlan(*module, "tuner-translate");
+  if (failed(plan))
+    return failure();
+  (flags.action == Action::ExportReport ? exportReport : exportSummary)(*plan,
+                                                                        stream);
+  return success();
+}
+
 int main(int argc, char **argv) {
   return runTool("tuner-translate", argc, argv, [&] {
+    dropLibraryFlags();
     Flags flags;
-    cl::HideUnrelatedOptions({&flags.general, &flags.import});
     cl::ParseCommandLineOptions(argc, argv, kOverview);
 
     std::string output;
     llvm::raw_string_ostream stream(output);
-    if (failed(importModel(flags, stream)))
+    if (failed(flags.action == Action::ImportOnnx ? importModel(flags, stream)
+                                                  : describe(flags, stream)))
       return failure();
     writeOutput(flags.output, output);
     return success();

@@ -69,7 +69,8 @@ struct ReportLoss {
   Offset sum = 0, count = 0;
 };
 
-/// The point at which these f32 gradients, named as their parameters, are whole.
+/// The point at which these f32 gradients, named as their parameters, are
+/// whole.
 struct ReportGradients {
   std::vector<PlacedTensor> gradients;
 };

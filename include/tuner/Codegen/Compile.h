@@ -1,0 +1,23 @@
+// Compiles a plan for this machine's CPU.
+
+#ifndef TUNER_CODEGEN_COMPILE_H
+#define TUNER_CODEGEN_COMPILE_H
+
+#include "tuner/IR/Ops.h"
+#include "tuner/Runtime/Executable.h"
+
+namespace tuner {
+
+struct CompileOptions {
+  /// Generates code for AVX2 even if the CPU has more.
+  bool restrictToAVX2 = false;
+};
+
+/// Returns the step as launches on one arena a rank, or reports what cannot
+/// run.
+FailureOr<runtime::Executable> compile(PlanOp plan,
+                                       const CompileOptions &options = {});
+
+} // namespace tuner
+
+#endif // TUNER_CODEGEN_COMPILE_H

@@ -1,0 +1,16 @@
+// Rewrites a sub-program into what fusion and the libraries can take.
+
+#ifndef TUNER_LIB_ANALYSIS_PRIMITIVES_H
+#define TUNER_LIB_ANALYSIS_PRIMITIVES_H
+
+#include "tuner/IR/Ops.h"
+
+namespace tuner {
+
+/// Leaves only fusible ops, and library calls on the types that the runtime
+/// has, with nothing computed twice or in vain. Reports any op that cannot run.
+LogicalResult lowerToPrimitives(SubprogramOp subprogram);
+
+} // namespace tuner
+
+#endif // TUNER_LIB_ANALYSIS_PRIMITIVES_H

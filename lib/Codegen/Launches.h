@@ -1,0 +1,17 @@
+// Describes a routine's groups to the runtime.
+
+#ifndef TUNER_LIB_CODEGEN_LAUNCHES_H
+#define TUNER_LIB_CODEGEN_LAUNCHES_H
+
+#include "Analysis/Routine.h"
+#include "Codegen/KernelLibrary.h"
+
+namespace tuner {
+
+runtime::TensorType toRuntimeType(Type tensorType);
+
+runtime::Routine lowerRoutine(const Routine &routine, KernelLibrary &kernels);
+
+} // namespace tuner
+
+#endif // TUNER_LIB_CODEGEN_LAUNCHES_H

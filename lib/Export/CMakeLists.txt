@@ -1,0 +1,1 @@
+add_tuner_library(TunerExport Counts.cpp Report.cpp LINK TunerIR)

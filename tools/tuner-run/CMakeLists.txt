@@ -1,0 +1,2 @@
+add_tuner_tool(tuner-run Main.cpp Results.cpp Step.cpp
+  LINK TunerCodegen TunerImport TunerPipeline TunerRuntime)

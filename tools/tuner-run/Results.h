@@ -1,0 +1,30 @@
+// What tuner-run shows and writes.
+
+#ifndef TUNER_TOOLS_TUNER_RUN_RESULTS_H
+#define TUNER_TOOLS_TUNER_RUN_RESULTS_H
+
+#include "tuner/Runtime/Trainer.h"
+#include "tuner/Support/LLVM.h"
+
+namespace tuner {
+
+struct History {
+  std::vector<double> losses, stepSeconds;
+  double compileSeconds = 0;
+  std::vector<int64_t> peakBytes;
+};
+
+/// The JSON of `--report`.
+std::string encodeReport(const History &history);
+
+/// The safetensors file of `--save-gradients`.
+std::string encodeGradients(const runtime::Gradients &gradients);
+
+/// Prints, for each parameter, the L2 distance of the two gradients over the L2
+/// norm of `reference`'s. Throws if the two have different parameters.
+void printComparison(const runtime::Gradients &gradients,
+                     const runtime::Gradients &reference, raw_ostream &stream);
+
+} // namespace tuner
+
+#endif // TUNER_TOOLS_TUNER_RUN_RESULTS_H
