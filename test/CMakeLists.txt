@@ -14,6 +14,7 @@ function(add_tuner_unit_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+add_subdirectory(Analysis)
 add_subdirectory(Planning)
 add_subdirectory(Storage)
 add_subdirectory(Runtime)

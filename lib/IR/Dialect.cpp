@@ -8,15 +8,13 @@
 
 using namespace tuner;
 
-static std::string describeUnknownFormat(int64_t version) {
+std::optional<std::string> tuner::describeUnknownFormat(int64_t version) {
+  if (version >= 1 && version <= TunerDialect::kFormatVersion)
+    return std::nullopt;
   return (Twine("the file has format version ") + Twine(version) +
           ", but this release of tuner reads 1 to " +
           Twine(TunerDialect::kFormatVersion))
       .str();
-}
-
-static bool isKnownFormat(int64_t version) {
-  return version >= 1 && version <= TunerDialect::kFormatVersion;
 }
 
 namespace {
@@ -39,8 +37,8 @@ struct VersionedBytecode : BytecodeDialectInterface {
     int64_t number = 0;
     if (failed(reader.readSignedVarInt(number)))
       return nullptr;
-    if (!isKnownFormat(number)) {
-      reader.emitError(describeUnknownFormat(number));
+    if (std::optional<std::string> fault = describeUnknownFormat(number)) {
+      reader.emitError(*fault);
       return nullptr;
     }
     return std::make_unique<FormatVersion>(number);
@@ -100,9 +98,11 @@ LogicalResult TunerDialect::verifyOperationAttribute(Operation *op,
     return require(isa<StringAttr>(value), "a string");
   if (name != getFormatAttrHelper().getName())
     return op->emitError() << "unknown attribute " << name;
-  if (isCount && !isKnownFormat(number.getInt()))
-    return emitError(op->getLoc(), describeUnknownFormat(number.getInt()));
-  return require(isCount, "a version number");
+  if (failed(require(isCount, "a version number")))
+    return failure();
+  if (std::optional<std::string> fault = describeUnknownFormat(number.getInt()))
+    return emitError(op->getLoc(), *fault);
+  return success();
 }
 
 bool tuner::isSupportedShape(ArrayRef<int64_t> shape) {

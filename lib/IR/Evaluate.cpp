@@ -60,7 +60,7 @@ static Function<uint64_t> getIntegerFunction(Operation *op) {
       TUNER_CASE(AddOp, x + y)
       TUNER_CASE(SubOp, x - y)
       TUNER_CASE(MulOp, x * y)
-      TUNER_CASE(DivOp, y == 0 ? 0 : Signed(y) == -1 ? -x : Signed(x) / Signed(y))
+      TUNER_CASE(DivOp, y == 0 ? 0 : y + 1 == 0 ? -x : T(Signed(x) / Signed(y)))
       TUNER_CASE(AndOp, x & y)
       TUNER_CASE(OrOp, x | y)
       TUNER_CASE(MaxOp, std::max(Signed(x), Signed(y)))
@@ -86,6 +86,25 @@ static bool holds(Predicate predicate, T lhs, T rhs) {
   llvm_unreachable("unknown predicate");
 }
 
+static void computeComparison(Predicate predicate, const HostTensor &x,
+                              const HostTensor &y, HostTensor &result) {
+  for (int64_t i : llvm::seq(result.size())) {
+    bool answer = x.holdsFloats() ? holds(predicate, x.getReal(i), y.getReal(i))
+                                  : holds(predicate, x.getIntegers()[i],
+                                          y.getIntegers()[i]);
+    result.setInteger(i, int64_t{answer});
+  }
+}
+
+static void computeCast(const HostTensor &x, HostTensor &result) {
+  for (int64_t i : llvm::seq(result.size())) {
+    if (x.holdsFloats())
+      result.setReal(i, x.getReal(i));
+    else
+      result.setInteger(i, x.getIntegers()[i]);
+  }
+}
+
 static void computePointwise(Operation *op, Operands operands,
                              HostTensor &result) {
   const HostTensor &x = *operands.front();
@@ -95,26 +114,18 @@ static void computePointwise(Operation *op, Operands operands,
     for (int64_t i : indices)
       result.copy(i, x.getIntegers()[i] != 0 ? *operands[1] : y, i);
   } else if (auto compare = dyn_cast<CompareOp>(op)) {
-    Predicate predicate = compare.getPredicate();
-    for (int64_t i : indices)
-      result.setInteger(
-          i,
-          int64_t{x.holdsFloats() ? holds(predicate, x.getReal(i), y.getReal(i))
-                                  : holds(predicate, x.getIntegers()[i],
-                                          y.getIntegers()[i])});
+    computeComparison(compare.getPredicate(), x, y, result);
+  } else if (isa<CastOp>(op)) {
+    computeCast(x, result);
   } else if (x.holdsFloats()) {
-    Function<double> function = isa<CastOp>(op) ? nullptr : getRealFunction(op);
+    Function<double> function = getRealFunction(op);
     for (int64_t i : indices)
-      result.setReal(i, function ? function(x.getReal(i), y.getReal(i))
-                                 : x.getReal(i));
+      result.setReal(i, function(x.getReal(i), y.getReal(i)));
   } else {
-    Function<uint64_t> function =
-        isa<CastOp>(op) ? nullptr : getIntegerFunction(op);
+    Function<uint64_t> function = getIntegerFunction(op);
     for (int64_t i : indices)
-      result.setInteger(i, function
-                               ? static_cast<int64_t>(function(
-                                     x.getIntegers()[i], y.getIntegers()[i]))
-                               : x.getIntegers()[i]);
+      result.setInteger(i, static_cast<int64_t>(function(x.getIntegers()[i],
+                                                         y.getIntegers()[i])));
   }
 }
 

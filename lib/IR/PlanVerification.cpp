@@ -22,8 +22,8 @@ public:
     for (BindOp binding : stage.getOps<BindOp>()) {
       int64_t expected = binding.runsPerMicroBatch() ? microBatches : 1;
       if (int64_t jobs = binding.getResult().getNumUses(); jobs != expected)
-        return binding.emitOpError("must run ")
-               << expected << " times a step, but has " << jobs << " jobs";
+        return binding.emitOpError("has ")
+               << jobs << " jobs, but a step needs " << expected;
     }
     for (SlotOp slot : stage.getOps<SlotOp>())
       if (llvm::is_contained(
@@ -188,7 +188,7 @@ LogicalResult StageOp::verifyRegions() {
   return StageVerifier(getParentOp().getMicroBatches()).verify(*this);
 }
 
-/// Checks what the runtime fills in and reports.
+/// Checks the slots of inputs, parameters and gradients across stages.
 static LogicalResult verifyLabelledSlots(PlanOp plan) {
   DenseSet<StringAttr> trainable;
   for (ParameterOp parameter : plan.getParentOp().getOps<ParameterOp>())
@@ -198,13 +198,8 @@ static LogicalResult verifyLabelledSlots(PlanOp plan) {
   DenseSet<std::pair<SlotKind, Attribute>> owned;
   DenseMap<Attribute, Type> inputs;
   std::optional<int64_t> rows;
-  int64_t stagesWithLoss = 0;
   for (StageOp stage : plan.getOps<StageOp>()) {
-    int64_t losses = 0;
-    int64_t counts = 0;
     for (SlotOp slot : stage.getOps<SlotOp>()) {
-      losses += slot.getKind() == SlotKind::Loss ? 1 : 0;
-      counts += slot.getKind() == SlotKind::Count ? 1 : 0;
       auto symbol = dyn_cast_or_null<FlatSymbolRefAttr>(slot.getLabelAttr());
       if (symbol && trainable.contains(symbol.getAttr()) &&
           !owned.insert({slot.getKind(), symbol}).second)
@@ -218,7 +213,20 @@ static LogicalResult verifyLabelledSlots(PlanOp plan) {
         return slot.emitOpError("disagrees with another input slot");
       rows = type.getDimSize(0);
     }
-    if (losses > 0 && (losses != 1 || counts != 1))
+  }
+  return success();
+}
+
+static LogicalResult verifyLoss(PlanOp plan) {
+  int64_t stagesWithLoss = 0;
+  for (StageOp stage : plan.getOps<StageOp>()) {
+    auto countSlots = [&](SlotKind kind) {
+      return llvm::count_if(stage.getOps<SlotOp>(), [&](SlotOp slot) {
+        return slot.getKind() == kind;
+      });
+    };
+    int64_t losses = countSlots(SlotKind::Loss);
+    if (losses > 0 && (losses != 1 || countSlots(SlotKind::Count) != 1))
       return stage.emitOpError("must have one loss slot and one count slot");
     stagesWithLoss += losses;
   }
@@ -236,7 +244,7 @@ LogicalResult PlanOp::verifyRegions() {
     if (!stage || std::cmp_not_equal(stage.getIndex(), index))
       return op.emitOpError("must be stage ") << index << " of its plan";
   }
-  if (failed(verifyLabelledSlots(*this)))
+  if (failed(verifyLabelledSlots(*this)) || failed(verifyLoss(*this)))
     return failure();
   return TransferVerifier().verify(*this);
 }

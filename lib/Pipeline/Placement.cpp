@@ -1,5 +1,7 @@
 #include "Pipeline/Placement.h"
 
+#include <set>
+
 using namespace tuner;
 
 Origins::Origins(const Dataflow &dataflow)
@@ -13,7 +15,7 @@ Origins::Origins(const Dataflow &dataflow)
 /// Checks what a balanced cut ensures by construction.
 static LogicalResult verifyAnnotated(const Dataflow &dataflow,
                                      const Placement &placement) {
-  DenseSet<int64_t> used;
+  std::set<int64_t> used;
   DenseMap<Attribute, int64_t> bufferStages;
   for (Operation *op : dataflow.getLiveOps()) {
     if (dataflow.isBackward(op) || !dataflow.isAnchored(op))

@@ -65,7 +65,7 @@ module @stage_c1_gradient_is_never_written {
 module @stage_c2_missing_micro_batch {
   tuner.plan micro_batches = 3 {
     tuner.stage 0 {
-      // expected-error @below {{must run 3 times a step, but has 2 jobs}}
+      // expected-error @below {{has 2 jobs, but a step needs 3}}
       %forward = tuner.bind forward @f
       tuner.job %forward micro_batch 0
       tuner.job %forward micro_batch 2
@@ -78,7 +78,7 @@ module @stage_c2_missing_micro_batch {
 module @stage_c2_missing_optimizer {
   tuner.plan micro_batches = 1 {
     tuner.stage 0 {
-      // expected-error @below {{must run 1 times a step, but has 0 jobs}}
+      // expected-error @below {{has 0 jobs, but a step needs 1}}
       %optimizer = tuner.bind optimizer @o
     }
   }

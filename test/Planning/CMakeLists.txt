@@ -1,4 +1,5 @@
 add_tuner_unit_test(PlanningTests
+  ArenaTest.cpp
   DeadlockTest.cpp
   PartitionTest.cpp
   ScheduleTest.cpp

@@ -41,41 +41,43 @@ void tuner::dropLibraryFlags() {
     flag->removeArgument();
 }
 
-/// MLIR's parser recurses into brackets, and would overflow the stack.
-static void checkNesting(StringRef text, StringRef path) {
+/// Drops the string, comment or arrow that `text` starts with, or one
+/// character.
+static StringRef skipToken(StringRef text) {
+  if (text.starts_with("//"))
+    return text.drop_until([](char next) { return next == '\n'; });
+  if (!text.consume_front("\""))
+    return text.drop_front(text.starts_with("->") ? 2 : 1);
+  while (!text.empty() && text.front() != '"' && text.front() != '\n')
+    text = text.substr(text.front() == '\\' ? 2 : 1);
+  return text.substr(1);
+}
+
+/// Refuses what the parser would explain badly or not survive: the syntax of a
+/// later release, and brackets so deep that its recursion overflows the stack.
+static void screenText(StringRef text, StringRef path) {
   constexpr int64_t kMaxNesting = 256;
   int64_t depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    switch (text[i]) {
-    case '"':
-      while (++i < text.size() && text[i] != '"' && text[i] != '\n')
-        i += text[i] == '\\' ? 1 : 0;
-      break;
-    case '/':
-      if (text.substr(i).starts_with("//"))
-        i = std::min(text.find('\n', i), text.size());
-      break;
-    case '-':
-      i += text.substr(i).starts_with("->") ? 1 : 0;
-      break;
-    case '(':
-    case '[':
-    case '{':
-    case '<':
-      if (++depth > kMaxNesting)
-        throw storage::Error(
-            llvm::formatv("{0}:{1}: brackets nest more than {2} deep", path,
-                          text.take_front(i).count('\n') + 1, kMaxNesting));
-      break;
-    case ')':
-    case ']':
-    case '}':
-    case '>':
+  for (StringRef rest = text; !rest.empty(); rest = skipToken(rest)) {
+    auto refuse = [&](const std::string &cause) {
+      throw storage::Error(
+          llvm::formatv("{0}:{1}: {2}", path,
+                        text.drop_back(rest.size()).count('\n') + 1, cause));
+    };
+    char next = rest.front();
+    if (next == '(' || next == '[' || next == '{' || next == '<')
+      ++depth;
+    else if (next == ')' || next == ']' || next == '}' || next == '>')
       depth = std::max<int64_t>(depth - 1, 0);
-      break;
-    default:
-      break;
-    }
+    if (depth > kMaxNesting)
+      refuse(llvm::formatv("brackets nest more than {0} deep", kMaxNesting));
+
+    StringRef digits = rest;
+    int64_t version = 0;
+    if (depth == 1 && digits.consume_front("tuner.format = ") &&
+        !digits.consumeInteger(10, version))
+      if (std::optional<std::string> fault = describeUnknownFormat(version))
+        refuse(*fault);
   }
 }
 
@@ -91,7 +93,7 @@ std::unique_ptr<llvm::MemoryBuffer> tuner::readInput(StringRef path) {
   if (text.contains('\0'))
     throw storage::Error(
         llvm::formatv("{0} is neither MLIR text in UTF-8 nor bytecode", name));
-  checkNesting(text, name);
+  screenText(text, name);
   if (text.consume_front("\xEF\xBB\xBF"))
     return llvm::MemoryBuffer::getMemBufferCopy(text, name);
   return std::move(*file);

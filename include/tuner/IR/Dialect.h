@@ -33,6 +33,9 @@ struct OptimizerSettings {
 
 llvm::hash_code hash_value(const OptimizerSettings &settings);
 
+/// Says why this release cannot read a format version, if it cannot.
+std::optional<std::string> describeUnknownFormat(int64_t version);
+
 /// Limits on a tensor, which keep sizes in bytes far from overflow.
 constexpr int64_t kMaxRank = 16;
 constexpr int64_t kMaxElements = int64_t{1} << 48;

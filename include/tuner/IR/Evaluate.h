@@ -3,6 +3,7 @@
 #ifndef TUNER_IR_EVALUATE_H
 #define TUNER_IR_EVALUATE_H
 
+#include "mlir/IR/BuiltinAttributes.h"
 #include "tuner/IR/Shapes.h"
 
 #include <bit>

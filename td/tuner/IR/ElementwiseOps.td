@@ -99,7 +99,7 @@ def Tuner_CompareOp : Tuner_PointwiseOp<"compare",
   let arguments = (ins Tuner_PredicateAttr:$predicate, Tuner_Tensor:$lhs,
                        Tuner_Tensor:$rhs);
   let results = (outs Tuner_Booleans:$result);
-  let assemblyFormat = "$predicate $lhs `,` $rhs attr-dict `:` type($lhs)";
+  let assemblyFormat = "`` $predicate $lhs `,` $rhs attr-dict `:` type($lhs)";
 }
 
 def Tuner_SelectOp : Tuner_PointwiseOp<"select", FollowsOperands # [

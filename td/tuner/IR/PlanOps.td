@@ -123,7 +123,7 @@ def Tuner_SlotOp : Tuner_InStageOp<"slot", NamesItsResult> {
                        TypeAttrOf<Tuner_Tensor>:$tensor_type);
   let results = (outs Tuner_SlotType:$result);
   let assemblyFormat = [{
-    $kind `` custom<SlotLabel>($label) attr-dict `:` $tensor_type
+    `` $kind `` custom<SlotLabel>($label) attr-dict `:` $tensor_type
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -155,7 +155,7 @@ def Tuner_BindOp : Tuner_InStageOp<"bind",
                        Variadic<Tuner_SlotType>:$accumulates);
   let results = (outs Tuner_BindingType:$result);
   let assemblyFormat = [{
-    $kind $callee (`reads` `(` $reads^ `)`)? (`writes` `(` $writes^ `)`)?
+    `` $kind $callee (`reads` `(` $reads^ `)`)? (`writes` `(` $writes^ `)`)?
     (`accumulates` `(` $accumulates^ `)`)? attr-dict
   }];
   let hasVerifier = 1;

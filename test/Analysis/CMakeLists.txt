@@ -1,0 +1,1 @@
+add_tuner_unit_test(AnalysisTests RoutineTest.cpp LINK TunerAnalysis TunerPipeline)
