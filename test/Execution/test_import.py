@@ -93,7 +93,7 @@ def test_untied_embedding_of_a_torchscript_export(tuner, tied):
     x = g.Gather(g.weight("embedding.weight", table), g.input("tokens", [0, 1, 2, 3]))
     g.output(g.MatMul(x, g.weight("onnx::MatMul_9", table.T + (not tied))), ["batch", 7])
     _, warnings = translate(tuner, g.to_model())
-    assert ("untied" in warnings) == tied
+    assert ("untied a parameter" in warnings) == tied
 
 
 def test_locations_hold_the_node_and_its_module(tuner):

@@ -23,8 +23,8 @@ static Value readFloats(Node &node) {
   return node.getInput(0, Elements::Floats);
 }
 
-static Value isNegative(TensorBuilder &b, Value x) {
-  return b.compare(Predicate::Less, x, b.splatLike(x, 0));
+static Value isPositive(TensorBuilder &b, Value x) {
+  return b.compare(Predicate::Less, b.splatLike(x, 0), x);
 }
 
 //===----------------------------------------------------------------------===//
@@ -72,9 +72,9 @@ static Value convertCeil(Node &node, TensorBuilder &b) {
 
 static Value convertSign(Node &node, TensorBuilder &b) {
   Value x = node.getInput(0, Elements::Numbers);
-  Value isPositive = b.compare(Predicate::Less, b.splatLike(x, 0), x);
-  return b.sub(b.cast(isPositive, elementOf(x)),
-               b.cast(isNegative(b, x), elementOf(x)));
+  Value isNegative = b.compare(Predicate::Less, x, b.splatLike(x, 0));
+  Value positive = b.cast(isPositive(b, x), elementOf(x));
+  return b.sub(positive, b.cast(isNegative, elementOf(x)));
 }
 
 /// The remainder of integers, with the sign of the dividend.
@@ -179,12 +179,12 @@ static Value convertIdentity(Node &node, TensorBuilder &) {
 // Activations
 //===----------------------------------------------------------------------===//
 
-/// Either bound may be null. As in `torch.clamp`, the slope at a bound is 1.
+/// Either bound may be null. As in PyTorch's ReLU6, the slope at a bound is 0.
 static Value clamp(TensorBuilder &b, Value x, Value low, Value high) {
   if (low)
-    x = b.select(b.compare(Predicate::Less, x, low), low, x);
+    x = b.select(b.compare(Predicate::LessEqual, x, low), low, x);
   if (high)
-    x = b.select(b.compare(Predicate::Less, high, x), high, x);
+    x = b.select(b.compare(Predicate::LessEqual, high, x), high, x);
   return x;
 }
 
@@ -218,7 +218,7 @@ static Value convertHardSwish(Node &node, TensorBuilder &b) {
 
 /// `x` where it is positive, and `other` elsewhere.
 static Value replaceNegatives(TensorBuilder &b, Value x, Value other) {
-  return b.select(b.compare(Predicate::Less, b.splatLike(x, 0), x), x, other);
+  return b.select(isPositive(b, x), x, other);
 }
 
 static Value convertLeakyRelu(Node &node, TensorBuilder &b) {
@@ -235,7 +235,8 @@ static Value convertPRelu(Node &node, TensorBuilder &b) {
 static Value convertElu(Node &node, TensorBuilder &b) {
   Value x = readFloats(node);
   // The branch that is not taken must stay finite, or its gradient is NaN.
-  Value power = b.apply<ExpOp>(clamp(b, x, Value(), b.splatLike(x, 0)));
+  Value power =
+      b.apply<ExpOp>(b.select(isPositive(b, x), b.splatLike(x, 0), x));
   return replaceNegatives(b, x,
                           b.mul(b.add(power, -1), node.getReal("alpha", 1)));
 }
