@@ -3,6 +3,7 @@
 
 #include "Import/Errors.h"
 #include "Import/Trainability.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace tuner;
 using namespace tuner::importer;

@@ -81,7 +81,8 @@ storage::TensorView TensorReader::read(const TensorRecord &tensor) {
   if (tensor.external)
     return {type, readExternal(tensor, size)};
   if (tensor.words.empty())
-    return {type, std::as_bytes(std::span(tensor.bytes.data(), size))};
+    return {type,
+            std::as_bytes(std::span(tensor.bytes.begin(), tensor.bytes.end()))};
   auto *bytes = packed.Allocate<std::byte>(size);
   size_t width = storage::sizeOf(type.element);
   for (auto [index, word] : llvm::enumerate(tensor.words))

@@ -42,7 +42,9 @@ def translate(tuner, model, *flags):
     """The program's text and the warnings."""
     path = tuner.write(".onnx", model.SerializeToString())
     words = [tuner.binaries / "tuner-translate", "--import-onnx", path, "--micro-batch-size=4"]
-    done = subprocess.run([*words, "--loss=mse", *flags], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [*words, "--loss=mse", *flags], capture_output=True, text=True, check=True
+    )
     return done.stdout, done.stderr
 
 
@@ -136,7 +138,7 @@ def test_long_causal_attention_has_no_mask_and_no_transposes(tuner):
     y = g.MatMul(g.Where(g.IsNaN(weights), 0.0, weights), heads)
     g.output(g.Transpose(y, perm=[0, 2, 1, 3]), ["batch", length, 2, 8])
     program, _ = translate(tuner, g.to_model())
-    assert re.search(r"tuner\.attention %\w+, %features, %features scale = 2.50*e-01 causal", program)
+    assert re.search(r"attention %\w+, %features, %features scale = 2.50*e-01 causal", program)
     assert "transpose" not in program
     assert f"{length}x{length}" not in program
 

@@ -3,7 +3,7 @@
 import numpy as np
 from harness import definitions
 from harness.cases import Case, activation, check, each_case, fed, fed_booleans, node, weight
-from harness.graph import INT64
+from harness.graph import INT64, Graph
 from onnx import TensorProto
 
 X = activation(3, 5, 7)
@@ -131,3 +131,11 @@ CASES = {
 @each_case(CASES)
 def test_operator(tuner, case):
     check(tuner, case)
+
+
+def test_clip_has_no_slope_at_its_bounds(tuner):
+    g = Graph()
+    x = g.Add(g.input("features", [[0.0, 3.0, 6.0]]), g.weight("shift", np.zeros(3)))
+    g.output(g.Clip(x, 0.0, 6.0), ["batch", 3])
+    g.labels(np.ones((1, 3)))
+    assert list(tuner.train(g).gradients["shift"] != 0) == [False, True, False]

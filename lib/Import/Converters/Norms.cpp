@@ -147,8 +147,8 @@ static Value convertBatchNormalization(Node &node, TensorBuilder &b) {
     node.ignoreAttribute("momentum");
     mean = b.cast(mean, statistic.getElementType());
     variance = b.cast(variance, statistic.getElementType());
-    return b.create<FrozenNormOp>(x.getType(), x, scale, bias, mean, variance,
-                                  readEpsilon(node));
+    return b.apply<FrozenNormOp>(x.getType(), x, scale, bias, mean, variance,
+                                 readEpsilon(node));
   }
   auto norm = b.create<BatchNormOp>(x.getType(), statistic, statistic, x, scale,
                                     bias, readEpsilon(node));

@@ -72,9 +72,8 @@ static Value convertArgument(Node &node, TensorBuilder &b) {
   bool takesLast = node.getFlag("select_last_index");
   Value isBest =
       b.compare(Predicate::Equal, x, spread(b, kReduce(b, x, axis), x, axis));
-  Value positions = b.positions(shape, axis);
-  Value candidates = b.select(
-      isBest, positions, b.integers(shape, takesLast ? 0 : shape[axis] - 1));
+  Value fallback = b.integers(shape, takesLast ? 0 : shape[axis] - 1);
+  Value candidates = b.select(isBest, b.positions(shape, axis), fallback);
   Value result = (takesLast ? reduceMax : reduceMin)(b, candidates, axis);
   return node.getFlag("keepdims", true)
              ? b.reshape(result, keepAxes(shape, axis))
@@ -94,7 +93,7 @@ static Value convertCumSum(Node &node, TensorBuilder &b) {
 
 static Value convertSoftmax(Node &node, TensorBuilder &b) {
   Value x = node.getInput(0, Elements::Floats);
-  return b.create<SoftmaxOp>(x.getType(), x, node.getAxis(x, -1));
+  return b.apply<SoftmaxOp>(x.getType(), x, node.getAxis(x, -1));
 }
 
 Value importer::buildLogSoftmax(TensorBuilder &b, Value input, int64_t axis) {

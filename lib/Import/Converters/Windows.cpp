@@ -136,9 +136,9 @@ static Value convertMaxPool(Node &node, TensorBuilder &b) {
   node.ignoreAttribute("storage_order");
   Value x = readImage(node);
   Geometry pool = readPool(node, x);
-  return b.create<MaxPoolOp>(pool.getType(x, shapeOf(x)[1]), x, pool.size,
-                             pool.strides, pool.dilations, pool.padsBefore,
-                             pool.padsAfter);
+  return b.apply<MaxPoolOp>(pool.getType(x, shapeOf(x)[1]), x, pool.size,
+                            pool.strides, pool.dilations, pool.padsBefore,
+                            pool.padsAfter);
 }
 
 /// Adds up each window of each channel.

@@ -1,5 +1,7 @@
 #include "Transforms/Raise/Masks.h"
 
+#include "mlir/IR/Matchers.h"
+
 using namespace tuner;
 using namespace tuner::raising;
 using Shown = MaskAnalysis::Shown;
