@@ -1,6 +1,8 @@
 add_subdirectory(Storage)
 add_subdirectory(Planning)
 add_subdirectory(Runtime)
+add_subdirectory(Support)
+add_subdirectory(Device)
 add_subdirectory(Precision)
 add_subdirectory(IR)
 add_subdirectory(Transforms)

@@ -23,10 +23,14 @@ tuner_generate(IR/Interfaces op-interface)
 foreach(topic Elementwise Movement Contraction Network Program Plan)
   tuner_generate(IR/${topic}Ops op)
 endforeach()
-foreach(library Precision Transforms Pipeline)
+foreach(library Device Precision Transforms Pipeline)
   tuner_tablegen(${library}/Passes include/tuner/${library}/Passes.h.inc
     -gen-pass-decls -name ${library})
 endforeach()
+
+set(LLVM_TABLEGEN_EXE ${LLVM_TOOLS_BINARY_DIR}/llvm-tblgen)
+set(LLVM_TARGET_DEFINITIONS tuner/Device/Devices.td)
+tablegen(LLVM ../include/tuner/Device/Devices.inc -gen-searchable-tables)
 
 tuner_tablegen(Reference docs/dialect.md -gen-dialect-doc -dialect=tuner)
 tuner_tablegen(Reference docs/passes.md -gen-pass-doc)

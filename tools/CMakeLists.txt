@@ -12,6 +12,7 @@ function(add_tuner_tool name)
   target_link_options(${name} PRIVATE LINKER:--as-needed)
 endfunction()
 
+add_subdirectory(tuner-device)
 add_subdirectory(tuner-opt)
 add_subdirectory(tuner-run)
 add_subdirectory(tuner-translate)

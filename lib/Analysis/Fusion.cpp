@@ -69,7 +69,7 @@ static std::optional<Axes> matchLoops(const Kernel &host, const Kernel &guest) {
 
 /// Adds `guest` to `host`, unless it needs another point's results from there.
 static bool tryMerge(Kernel &host, const Kernel &guest) {
-  constexpr size_t kMaxExprs = 256;
+  constexpr size_t kMaxExprs = 128;
   std::optional<Axes> loops = matchLoops(host, guest);
   if (!loops || host.exprs.size() + guest.exprs.size() > kMaxExprs)
     return false;

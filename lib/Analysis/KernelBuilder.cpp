@@ -42,6 +42,8 @@ public:
   template <typename Op>
   Kernel buildReduction(Op op, Expr::Kind kind) {
     ExprId value = get(op.getInput(), point);
+    if (kind == Expr::Kind::Max)
+      value = round(value);
     if (kernel.hasReductions()) {
       // The result is not yet rounded to a narrow type.
       Type element = elementOf(op.getInput());
@@ -60,13 +62,34 @@ private:
     return isa<BFloat16Type, Float16Type>(element);
   }
 
+  /// The value as it would be in memory.
+  ExprId round(ExprId value) {
+    Type element = kernel.exprs[value].element;
+    if (!isNarrow(element) || kernel.exprs[value].kind != Expr::Kind::Apply)
+      return value;
+    return kernel.intern({Expr::Kind::Convert, element, {value}});
+  }
+
+  SmallVector<ExprId, 3> getOperands(Operation *op, const Indices &indices) {
+    // A step function must see what another kernel, such as one that takes the
+    // maximum, would load.
+    bool isStepwise = isa<CompareOp, FloorOp, CastOp>(op);
+    llvm::SmallDenseMap<Value, ExprId> known;
+    SmallVector<ExprId, 3> operands;
+    for (Value operand : op->getOperands()) {
+      auto [entry, isNew] = known.try_emplace(operand);
+      if (isNew)
+        entry->second = get(operand, indices);
+      operands.push_back(isStepwise ? round(entry->second) : entry->second);
+    }
+    return operands;
+  }
+
   Kernel finish(Value tensor, const Indices &indices, ExprId value) {
     Type element = elementOf(tensor);
-    const Expr &expr = kernel.exprs[value];
-    if (expr.element != element ||
-        (isNarrow(element) && expr.kind == Expr::Kind::Apply))
+    if (kernel.exprs[value].element != element)
       value = kernel.intern({Expr::Kind::Convert, element, {value}});
-    kernel.stores.push_back({tensor, flatten(tensor, indices), value});
+    kernel.stores.push_back({tensor, flatten(tensor, indices), round(value)});
     return std::move(kernel);
   }
 
@@ -101,10 +124,7 @@ private:
     } else if (op->hasTrait<Pointwise>()) {
       expr.kind = isa<CastOp>(op) ? Expr::Kind::Convert : Expr::Kind::Apply;
       expr.op = isa<CastOp>(op) ? nullptr : op;
-      for (auto [number, operand] : llvm::enumerate(op->getOperands()))
-        expr.operands.push_back(number > 0 && operand == op->getOperand(0)
-                                    ? expr.operands.front()
-                                    : get(operand, indices));
+      expr.operands = getOperands(op, indices);
     } else {
       return get(op->getOperand(0), mapToInput(op, indices));
     }

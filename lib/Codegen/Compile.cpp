@@ -3,6 +3,7 @@
 #include "Analysis/StageMemory.h"
 #include "Codegen/Launches.h"
 
+#include <bit>
 #include <map>
 
 using namespace tuner;
@@ -42,8 +43,8 @@ public:
 
   FailureOr<runtime::Rank> compile() {
     for (SlotOp slot : stage.getOps<SlotOp>())
-      if (slot.getKind() == SlotKind::Parameter)
-        rank.parameters.push_back(place(slot));
+      if (slot.getLifetime() == Lifetime::Persistent)
+        addPersistent(slot);
     for (Operation &op : *stage.getBody()) {
       if (auto job = dyn_cast<JobOp>(op); job && failed(addJob(job)))
         return failure();
@@ -78,6 +79,16 @@ private:
             use(slot)};
   }
 
+  void addPersistent(SlotOp slot) {
+    (slot.getKind() == SlotKind::State ? rank.state : rank.parameters)
+        .push_back(place(slot));
+    if (std::optional<APFloat> initial = slot.getInitial()) {
+      auto bytes =
+          std::bit_cast<std::array<std::byte, 4>>(initial->convertToFloat());
+      rank.constants.push_back({use(slot), {bytes.begin(), bytes.end()}});
+    }
+  }
+
   template <typename Op>
   runtime::Transfer describeTransfer(Op op) {
     runtime::Transfer transfer{
@@ -91,12 +102,10 @@ private:
     return transfer;
   }
 
-  /// Has the runtime fill, or report, the slots that are about to be read.
+  /// Has the runtime fill the slots that are about to be read.
   void prepareReads(ValueRange slots, std::optional<int64_t> microBatch) {
     for (Value value : slots) {
       auto slot = value.getDefiningOp<SlotOp>();
-      if (slot.getKind() == SlotKind::Gradient)
-        reportGradient(slot);
       if (!microBatch || memory.isInUse(slot, microBatch))
         continue;
       if (slot.getKind() == SlotKind::Input)
@@ -110,7 +119,7 @@ private:
   }
 
   void reportGradient(SlotOp slot) {
-    if (reported.insert(slot).second)
+    if (slot.getKind() == SlotKind::Gradient && reported.insert(slot).second)
       emit(runtime::ReportGradients{{place(slot)}});
   }
 
@@ -118,8 +127,9 @@ private:
     SlotOp loss;
     SlotOp count;
     for (SlotOp slot : stage.getOps<SlotOp>()) {
-      if (slot.getKind() == SlotKind::Gradient)
-        reportGradient(slot);
+      reportGradient(slot);
+      if (slot.getKind() == SlotKind::Overflow)
+        emit(runtime::ReportOverflow{use(slot)});
       loss = slot.getKind() == SlotKind::Loss ? slot : loss;
       count = slot.getKind() == SlotKind::Count ? slot : count;
     }
@@ -155,6 +165,9 @@ private:
     FailureOr<CompiledRoutine *> compiled = getRoutine(job.getBindOp());
     if (failed(compiled))
       return failure();
+    if (job.getBindOp().getKind() == JobKind::Optimizer)
+      for (Value slot : job.getBindOp().getReads())
+        reportGradient(slot.getDefiningOp<SlotOp>());
     prepareReads(job.getBindOp().getReads(), job.getMicroBatch());
     SmallVector<StageMemory::Id> ids =
         memory.run((*compiled)->routine, job.getMicroBatch());
@@ -202,6 +215,7 @@ static void forEachOffset(runtime::Instruction &instruction,
             visit(report.sum);
             visit(report.count);
           },
+          [&](runtime::ReportOverflow &report) { visit(report.offset); },
           [&](runtime::ReportGradients &report) {
             for (runtime::PlacedTensor &gradient : report.gradients)
               visit(gradient.offset);
@@ -217,8 +231,11 @@ FailureOr<runtime::Rank> RankCompiler::finish() {
            << stage.getIndex() << " needs more memory than can be addressed";
   auto resolve = [&](runtime::Offset &id) { id = layout->offsets[id]; };
   rank.arenaBytes = layout->bytes;
-  for (runtime::PlacedTensor &parameter : rank.parameters)
-    resolve(parameter.offset);
+  for (auto &tensor :
+       llvm::concat<runtime::PlacedTensor>(rank.parameters, rank.state))
+    resolve(tensor.offset);
+  for (runtime::Constant &constant : rank.constants)
+    resolve(constant.offset);
   for (runtime::Instruction &instruction : rank.instructions)
     forEachOffset(instruction, resolve);
   for (auto [constant, id] : memory.getConstants())

@@ -28,16 +28,87 @@ void TunerDialect::registerAttributesAndTypes() {
       >();
 }
 
+//===----------------------------------------------------------------------===//
+// Named numbers
+//===----------------------------------------------------------------------===//
+
 namespace {
+template <typename Settings>
 struct Setting {
   StringLiteral name;
-  double OptimizerSettings::*member;
+  double Settings::*member;
 };
 } // namespace
 
+template <typename Settings>
+using SettingList = SmallVector<Setting<Settings>>;
+
+/// Parses a float, or an integer in its place.
+static ParseResult parseNumber(AsmParser &parser, double &number) {
+  SMLoc loc = parser.getCurrentLocation();
+  Attribute literal;
+  if (parser.parseAttribute(literal))
+    return failure();
+  if (auto real = dyn_cast<FloatAttr>(literal))
+    number = real.getValueAsDouble();
+  else if (auto integer = dyn_cast<IntegerAttr>(literal))
+    number = integer.getValue().signedRoundToDouble();
+  else
+    return parser.emitError(loc, "expected a number");
+  return success();
+}
+
+/// Parses `name = number, ...` for `owner`, which has the `known` settings.
+template <typename Settings>
+static ParseResult parseSettings(AsmParser &parser, StringRef owner,
+                                 const SettingList<Settings> &known,
+                                 Settings &settings) {
+  SettingList<Settings> unset = known;
+  return parser.parseCommaSeparatedList([&]() -> ParseResult {
+    SMLoc loc = parser.getCurrentLocation();
+    StringRef name;
+    if (parser.parseKeyword(&name))
+      return failure();
+    auto *setting = llvm::find_if(
+        unset, [&](const auto &each) { return each.name == name; });
+    if (setting == unset.end()) {
+      InFlightDiagnostic error = parser.emitError(loc)
+                                 << "unknown or repeated setting '" << name
+                                 << "'; " << owner << " has ";
+      llvm::interleaveComma(known, error,
+                            [&](const auto &each) { error << each.name; });
+      return error;
+    }
+    double &number = settings.*setting->member;
+    unset.erase(setting);
+    return failure(parser.parseEqual() || parseNumber(parser, number));
+  });
+}
+
+/// Prints the first setting, and the others where they are not the default.
+template <typename Settings>
+static void printSettings(AsmPrinter &printer,
+                          const SettingList<Settings> &known,
+                          const Settings &settings, const Settings &defaults) {
+  for (auto [index, setting] : llvm::enumerate(known)) {
+    double number = settings.*setting.member;
+    if (index > 0 && number == defaults.*setting.member)
+      continue;
+    printer << (index > 0 ? ", " : "") << setting.name << " = ";
+    if (number > 1 && number < 1e15 && number == std::floor(number))
+      printer << static_cast<int64_t>(number);
+    else
+      printer.printFloat(APFloat(number));
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// OptimizerAttr
+//===----------------------------------------------------------------------===//
+
 /// The settings that a rule has.
-static SmallVector<Setting> listSettings(OptimizerKind kind) {
-  SmallVector<Setting> settings = {
+static SettingList<OptimizerSettings> listSettings(OptimizerKind kind) {
+  SettingList<OptimizerSettings> settings = {
       {"lr", &OptimizerSettings::learningRate},
       {"weight_decay", &OptimizerSettings::weightDecay}};
   if (kind == OptimizerKind::Momentum)
@@ -79,21 +150,6 @@ OptimizerAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
-/// Parses a float, or an integer in its place.
-static ParseResult parseNumber(AsmParser &parser, double &number) {
-  SMLoc loc = parser.getCurrentLocation();
-  Attribute literal;
-  if (parser.parseAttribute(literal))
-    return failure();
-  if (auto real = dyn_cast<FloatAttr>(literal))
-    number = real.getValueAsDouble();
-  else if (auto integer = dyn_cast<IntegerAttr>(literal))
-    number = integer.getValue().signedRoundToDouble();
-  else
-    return parser.emitError(loc, "expected a number");
-  return success();
-}
-
 Attribute OptimizerAttr::parse(AsmParser &parser, Type) {
   SMLoc start = parser.getCurrentLocation();
   if (parser.parseLess())
@@ -101,42 +157,58 @@ Attribute OptimizerAttr::parse(AsmParser &parser, Type) {
   FailureOr<OptimizerKind> kind = FieldParser<OptimizerKind>::parse(parser);
   if (failed(kind))
     return {};
-
   OptimizerSettings settings(*kind);
-  SmallVector<Setting> unset = listSettings(*kind);
-  while (succeeded(parser.parseOptionalComma())) {
-    SMLoc loc = parser.getCurrentLocation();
-    StringRef name;
-    if (parser.parseKeyword(&name))
-      return {};
-    auto *setting = llvm::find_if(
-        unset, [&](const Setting &each) { return each.name == name; });
-    if (setting == unset.end()) {
-      InFlightDiagnostic error = parser.emitError(loc)
-                                 << "unknown or repeated setting '" << name
-                                 << "'; " << stringifyEnum(*kind) << " has ";
-      llvm::interleaveComma(listSettings(*kind), error,
-                            [&](const Setting &each) { error << each.name; });
-      return {};
-    }
-    if (parser.parseEqual() || parseNumber(parser, settings.*setting->member))
-      return {};
-    unset.erase(setting);
-  }
-  if (parser.parseGreater())
+  if ((succeeded(parser.parseOptionalComma()) &&
+       parseSettings(parser, stringifyEnum(*kind), listSettings(*kind),
+                     settings)) ||
+      parser.parseGreater())
     return {};
   return parser.getChecked<OptimizerAttr>(start, parser.getContext(), settings);
 }
 
 void OptimizerAttr::print(AsmPrinter &printer) const {
-  OptimizerSettings settings = getSettings();
-  OptimizerSettings defaults(settings.kind);
-  printer << '<' << stringifyEnum(settings.kind);
-  for (auto [name, member] : listSettings(settings.kind)) {
-    if (settings.*member == defaults.*member && name != "lr")
-      continue;
-    printer << ", " << name << " = ";
-    printer.printFloat(APFloat(settings.*member));
-  }
+  OptimizerKind kind = getSettings().kind;
+  printer << '<' << stringifyEnum(kind) << ", ";
+  printSettings(printer, listSettings(kind), getSettings(),
+                OptimizerSettings(kind));
+  printer << '>';
+}
+
+//===----------------------------------------------------------------------===//
+// LossScalerAttr
+//===----------------------------------------------------------------------===//
+
+static SettingList<LossScaler> listScalerSettings() {
+  return {{"scale", &LossScaler::scale},
+          {"growth", &LossScaler::growth},
+          {"growth_interval", &LossScaler::growthInterval},
+          {"backoff", &LossScaler::backoff},
+          {"backoff_interval", &LossScaler::backoffInterval}};
+}
+
+llvm::hash_code tuner::hash_value(const LossScaler &settings) {
+  return llvm::hash_value(std::bit_cast<uint64_t>(settings.scale));
+}
+
+LogicalResult
+LossScalerAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                       LossScaler settings) {
+  return settings.verify(emitError);
+}
+
+Attribute LossScalerAttr::parse(AsmParser &parser, Type) {
+  SMLoc start = parser.getCurrentLocation();
+  LossScaler settings;
+  if (parser.parseLess() ||
+      parseSettings(parser, "a loss scaler", listScalerSettings(), settings) ||
+      parser.parseGreater())
+    return {};
+  return parser.getChecked<LossScalerAttr>(start, parser.getContext(),
+                                           settings);
+}
+
+void LossScalerAttr::print(AsmPrinter &printer) const {
+  printer << '<';
+  printSettings(printer, listScalerSettings(), getSettings(), LossScaler());
   printer << '>';
 }

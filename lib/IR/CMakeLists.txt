@@ -12,6 +12,7 @@ add_tuner_library(TunerIR
   NetworkOps.cpp
   PlanOps.cpp
   PlanVerification.cpp
+  PrecisionSupport.cpp
   ProgramOps.cpp
   Shapes.cpp
   TensorBuilder.cpp

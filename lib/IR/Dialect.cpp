@@ -45,15 +45,6 @@ struct VersionedBytecode : BytecodeDialectInterface {
   }
 };
 
-struct CastBuilder : PrecisionDialectInterface {
-  using PrecisionDialectInterface::PrecisionDialectInterface;
-
-  Value createCast(OpBuilder &builder, Location loc, Value value,
-                   Type resultType) const final {
-    return builder.createOrFold<CastOp>(loc, resultType, value);
-  }
-};
-
 } // namespace
 
 void TunerDialect::initialize() {
@@ -64,7 +55,8 @@ void TunerDialect::initialize() {
   registerNetworkOps();
   registerPlanOps();
   registerProgramOps();
-  addInterfaces<CastBuilder, VersionedBytecode>();
+  registerPrecisionSupport();
+  addInterfaces<VersionedBytecode>();
 }
 
 Operation *TunerDialect::materializeConstant(OpBuilder &builder,
@@ -89,6 +81,10 @@ LogicalResult TunerDialect::verifyOperationAttribute(Operation *op,
   bool isCount =
       number && number.getType().isSignlessInteger(64) && number.getInt() >= 0;
 
+  if (name == getStageAttrHelper().getName() && isa<ConstantOp>(op))
+    return op->emitError(
+        "a constant cannot start a stage, since passes move and "
+        "merge constants; annotate the op that uses it");
   if (name == getStageAttrHelper().getName() ||
       name == getOriginAttrHelper().getName())
     return require(isCount, "an i64 that is not negative");
@@ -96,6 +92,8 @@ LogicalResult TunerDialect::verifyOperationAttribute(Operation *op,
     return require(isa<RoleAttr>(value), "a #tuner.role");
   if (name == getWeightsAttrHelper().getName())
     return require(isa<StringAttr>(value), "a string");
+  if (name == getDeviceAttrHelper().getName())
+    return require(isa<DictionaryAttr>(value), "a dictionary");
   if (name != getFormatAttrHelper().getName())
     return op->emitError() << "unknown attribute " << name;
   if (failed(require(isCount, "a version number")))

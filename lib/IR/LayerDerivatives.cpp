@@ -152,9 +152,10 @@ void FrozenNormOp::differentiate(GradientBuilder &b, Value gradient) {
       /*over_batch=*/true, getEpsilon());
 
   b.derive(getInput(), [&] {
-    Value wide = b.widen(gradient);
-    return b.mul(wide, b.broadcast(b.cast(slope, elementOf(wide)),
-                                   shapeOf(wide), layout.featureAxis));
+    Value zeros = b.splatLike(getMean(), 0);
+    return b.apply<FrozenNormOp>(b.getGradientType(getInput()), gradient,
+                                 getScale(), zeros, zeros, getVariance(),
+                                 getEpsilon());
   });
   b.derive(getScale(), [&] { return scaleGradient; });
   deriveBias(b, getBias(), gradient, layout.featureAxis);

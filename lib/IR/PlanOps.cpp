@@ -88,6 +88,7 @@ Lifetime SlotOp::getLifetime() {
   case SlotKind::Gradient:
   case SlotKind::Loss:
   case SlotKind::Count:
+  case SlotKind::Overflow:
   case SlotKind::Temporary:
     return Lifetime::Step;
   case SlotKind::Input:
@@ -126,6 +127,9 @@ LogicalResult SlotOp::verify() {
     return emitOpError("of kind ")
            << stringifyEnum(getKind()) << " must have " << what;
   };
+  bool isScalar = type.getRank() == 0 && type.getElementType().isF32();
+  if (getInitial() && (getKind() != SlotKind::State || !isScalar))
+    return emitOpError("has an initial value, but is no tensor<f32> of state");
   switch (getKind()) {
   case SlotKind::Parameter:
   case SlotKind::Gradient:
@@ -146,9 +150,8 @@ LogicalResult SlotOp::verify() {
         "a stream and type tensor<2xi64>");
   case SlotKind::Loss:
   case SlotKind::Count:
-    return require(!label && type.getRank() == 0 &&
-                       type.getElementType().isF32(),
-                   "no label and type tensor<f32>");
+  case SlotKind::Overflow:
+    return require(!label && isScalar, "no label and type tensor<f32>");
   case SlotKind::Temporary:
   case SlotKind::Activation:
     return require(!label, "no label");
@@ -197,6 +200,12 @@ LogicalResult BindOp::verify() {
       return emitOpError("can accumulate only into f32 slots that last for a "
                          "step, and that it does not read");
   }
+  for (Value slot : getWrites())
+    if (runsPerMicroBatch() &&
+        slot.getDefiningOp<SlotOp>().getLifetime() == Lifetime::Step)
+      return emitOpError(
+          "would keep only the last micro-batch's value in a slot "
+          "that lasts for a step; it may only accumulate there");
   DenseSet<Value> changed;
   for (Value slot : getOperands().drop_front(getReads().size()))
     if (!changed.insert(slot).second)

@@ -26,17 +26,27 @@ public:
                << jobs << " jobs, but a step needs " << expected;
     }
     for (SlotOp slot : stage.getOps<SlotOp>())
-      if (llvm::is_contained(
-              {SlotKind::Loss, SlotKind::Count, SlotKind::Gradient},
-              slot.getKind()) &&
+      if (llvm::is_contained({SlotKind::Loss, SlotKind::Count,
+                              SlotKind::Overflow, SlotKind::Gradient},
+                             slot.getKind()) &&
           !written.contains({slot, kWholeStep}))
         return slot.emitOpError("is never written");
+    for (SlotOp slot : stage.getOps<SlotOp>())
+      if (slot.getKind() == SlotKind::Gradient &&
+          llvm::none_of(slot->getUsers(), isOptimizer))
+        return slot.emitOpError(
+            "holds a gradient that no optimizer job applies");
     return success();
   }
 
 private:
   static constexpr int64_t kWholeStep = -1;
   using Instance = std::pair<Value, int64_t>;
+
+  static bool isOptimizer(Operation *op) {
+    auto binding = dyn_cast<BindOp>(op);
+    return binding && binding.getKind() == JobKind::Optimizer;
+  }
 
   LogicalResult visit(Operation *op) {
     return TypeSwitch<Operation *, LogicalResult>(op)

@@ -1,4 +1,5 @@
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 #include "tuner/IR/Ops.h"
 #include "llvm/ADT/StringSet.h"
@@ -73,6 +74,8 @@ ParseResult ProgramOp::parse(OpAsmParser &parser, OperationState &state) {
   return failure(
       (succeeded(parser.parseOptionalKeyword("optimizer")) &&
        parser.parseCustomAttributeWithFallback(properties.optimizer)) ||
+      (succeeded(parser.parseOptionalKeyword("loss_scaler")) &&
+       parser.parseCustomAttributeWithFallback(properties.loss_scaler)) ||
       parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
       parser.parseRegion(*state.addRegion(), inputs));
 }
@@ -93,6 +96,10 @@ void ProgramOp::print(OpAsmPrinter &printer) {
   });
   printer << ") optimizer ";
   printer.printStrippedAttrOrType(getOptimizer());
+  if (LossScalerAttr scaler = getLossScalerAttr()) {
+    printer << " loss_scaler ";
+    printer.printStrippedAttrOrType(scaler);
+  }
   printer.printOptionalAttrDictWithKeyword(
       (*this)->getDiscardableAttrDictionary().getValue());
   printer << ' ';
@@ -134,6 +141,25 @@ DenseSet<Operation *> ProgramOp::getBackwardOps() {
     if (isBackward(op))
       backward.insert(&op);
   return backward;
+}
+
+DenseSet<Value> ProgramOp::getActiveValues() {
+  SymbolTable symbols(getParentOp());
+  DenseSet<Value> active;
+  for (Operation &op : getBody().front()) {
+    bool isActive = false;
+    if (auto read = dyn_cast<ReadOp>(op))
+      isActive = !symbols.lookup<ParameterOp>(read.getParameter()).getFrozen();
+    op.walk([&](Operation *user) {
+      for (Value operand : user->getOperands())
+        isActive |= active.contains(operand);
+    });
+    // Other dialects' types may carry floats, so only integers end a path.
+    for (Value result : op.getResults())
+      if (isActive && !getElementTypeOrSelf(result).isIntOrIndex())
+        active.insert(result);
+  }
+  return active;
 }
 
 LogicalResult ProgramOp::verify() {

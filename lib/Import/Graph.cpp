@@ -30,6 +30,7 @@ Graph::Graph(const Model &model, TensorReader &reader, ModuleOp module,
       builder, module.getLoc(), nameProgram(model),
       builder.getFunctionType({}, {}), builder.getArrayAttr({}),
       OptimizerAttr::get(builder.getContext(), optimizer),
+      /*loss_scaler=*/nullptr,
       /*arg_attrs=*/nullptr, /*res_attrs=*/nullptr);
   builder.createBlock(&program.getBody());
   entries.reserve(model.nodes.size() + model.initializers.size());

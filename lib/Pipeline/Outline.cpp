@@ -27,11 +27,6 @@ private:
     return getStage(op).getJob(dataflow.isBackward(op) ? JobKind::Backward
                                                        : JobKind::Forward);
   }
-  static SlotOp getScalarSlot(StageBuilder &stage, SlotKind kind) {
-    Type f32 = Float32Type::get(stage.getOp().getContext());
-    return stage.getSlot(kind, {}, RankedTensorType::get({}, f32),
-                         stage.getOp().getLoc());
-  }
 
   void outline(Operation *op) {
     StageBuilder &stage = getStage(op);
@@ -49,11 +44,7 @@ private:
           Value value = provide(assign.getValue(), stage, job);
           job.write(getSlotFor(SlotKind::Parameter, assign), value);
         })
-        .Case([&](SeedOp seed) {
-          Value count = job.read(getScalarSlot(stage, SlotKind::Count));
-          job.getMapping().map(seed.getResult(),
-                               job.at(seed.getLoc()).div(1, count));
-        })
+        .Case([&](SeedOp seed) { outlineSeed(seed, stage, job); })
         .Case([&](MinimizeOp objective) { outlineObjective(objective); })
         .Default([&](Operation *) {
           for (Value input : getInputs(op))
@@ -62,13 +53,22 @@ private:
         });
   }
 
+  void outlineSeed(SeedOp seed, StageBuilder &stage, JobBuilder &job) {
+    TensorBuilder b = job.at(seed.getLoc());
+    Value count = job.read(stage.getScalarSlot(SlotKind::Count));
+    LossScalerAttr scaler = dataflow.getProgram().getLossScalerAttr();
+    Value scale = scaler ? job.read(stage.getScaleSlot(scaler.getSettings()))
+                         : b.splatLike(count, 1);
+    job.getMapping().map(seed.getResult(), b.div(scale, count));
+  }
+
   void outlineObjective(MinimizeOp objective) {
     StageBuilder &stage = stages.back();
     JobBuilder &forward = stage.getJob(JobKind::Forward);
     Value losses = provide(objective.getLosses(), stage, forward);
     Value sum = forward.at(objective.getLoc())
                     .sum(losses, axisRange(0, rankOf(losses)));
-    forward.accumulate(getScalarSlot(stage, SlotKind::Loss), sum);
+    forward.accumulate(stage.getScalarSlot(SlotKind::Loss), sum);
 
     JobBuilder &counting = stage.getJob(JobKind::Count);
     Value count =
@@ -76,7 +76,7 @@ private:
             ? provide(objective.getCount(), stage, counting)
             : counting.at(objective.getLoc())
                   .splatLike(sum, static_cast<double>(countElements(losses)));
-    counting.accumulate(getScalarSlot(stage, SlotKind::Count), count);
+    counting.accumulate(stage.getScalarSlot(SlotKind::Count), count);
   }
 
   /// Whether `job` computes the results of `op` itself when it needs them.
@@ -163,12 +163,9 @@ private:
     } else if (StageBuilder &source = getStage(op); &source == &stage) {
       getJob(op).write(slot, getJob(op).getMapping().lookup(value));
     } else {
-      Exchange StageBuilder::*direction = source.getIndex() < stage.getIndex()
-                                              ? &StageBuilder::forward
-                                              : &StageBuilder::backward;
-      Value original = getSlot(value, source);
-      (source.*direction).after[stage.getIndex()].push_back(original);
-      (stage.*direction).before[source.getIndex()].push_back(slot);
+      source.connect(source.getIndex() < stage.getIndex() ? Channel::Forward
+                                                          : Channel::Backward,
+                     getSlot(value, source), stage, slot);
     }
     return slot;
   }

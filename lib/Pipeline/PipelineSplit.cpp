@@ -63,7 +63,11 @@ FailureOr<PlanOp> tuner::buildPlan(ProgramOp program,
     plan.erase();
     return failure();
   }
-  addUpdates(program, stages);
+  shareTiedWeights(program, stages);
+  if (LossScalerAttr scaler = program.getLossScalerAttr())
+    addLossScaling(scaler.getSettings(), stages);
+  for (StageBuilder &stage : stages)
+    addUpdates(program.getOptimizer(), stage);
   SymbolTable symbols(program.getParentOp());
   for (StageBuilder &stage : stages)
     emitJobs(stage, placement->stages, options.schedule, symbols);

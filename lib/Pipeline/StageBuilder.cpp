@@ -68,8 +68,8 @@ JobBuilder &StageBuilder::getJob(JobKind kind) {
 SlotOp StageBuilder::addSlot(SlotKind kind, Type type, Location loc,
                              Attribute label) {
   auto builder = OpBuilder::atBlockEnd(op.getBody());
-  return SlotOp::create(builder, loc, kind, label,
-                        cast<RankedTensorType>(type));
+  return SlotOp::create(builder, loc, kind, label, cast<RankedTensorType>(type),
+                        /*initial=*/nullptr);
 }
 
 SlotOp StageBuilder::getSlot(SlotKind kind, Attribute label, Type type,
@@ -78,4 +78,27 @@ SlotOp StageBuilder::getSlot(SlotKind kind, Attribute label, Type type,
   if (!slot)
     slot = addSlot(kind, type, loc, label);
   return slot;
+}
+
+SlotOp StageBuilder::getScalarSlot(SlotKind kind, StringRef name) {
+  Builder builder(op);
+  return getSlot(kind, name.empty() ? nullptr : builder.getStringAttr(name),
+                 RankedTensorType::get({}, builder.getF32Type()), op.getLoc());
+}
+
+SlotOp StageBuilder::getScaleSlot(const LossScaler &scaler) {
+  SlotOp slot = getScalarSlot(SlotKind::State, "loss_scale");
+  slot.setInitial(APFloat(static_cast<float>(scaler.scale)));
+  return slot;
+}
+
+void StageBuilder::connect(Channel channel, SlotOp slot, StageBuilder &receiver,
+                           SlotOp destination) {
+  sends[channel][receiver.getIndex()].push_back(slot);
+  receiver.receives[channel][getIndex()].push_back(destination);
+}
+
+SmallVector<SlotOp> StageBuilder::listSlots(SlotKind kind) {
+  return llvm::filter_to_vector(
+      op.getOps<SlotOp>(), [&](SlotOp slot) { return slot.getKind() == kind; });
 }

@@ -30,6 +30,7 @@ public:
   /// The value that `slot` has when the job starts.
   Value read(SlotOp slot);
   void write(SlotOp slot, Value value) { writes[slot] = value; }
+  bool isWriting(SlotOp slot) const { return writes.contains(slot); }
   void accumulate(SlotOp slot, Value value);
 
   /// Puts the sub-program before the plan and the binding at the end of
@@ -45,13 +46,21 @@ private:
   llvm::MapVector<Value, Value> reads, writes, accumulates;
 };
 
-/// Slots to send to, or receive from, other stages, by the other's number.
-using Transfers = std::map<int64_t, SmallVector<Value>>;
-
-/// The transfers around a job.
-struct Exchange {
-  Transfers before, after;
+/// What a transfer carries.
+enum class Channel : uint8_t {
+  /// What goes with the forward, and the backward, job of each micro-batch.
+  Forward,
+  Backward,
+  /// Tied weights, at the start of a step, and their gradients, at the end.
+  Weights,
+  WeightGradients,
+  /// Whether a stage saw an overflow, and whether any did.
+  Votes,
+  Verdict
 };
+
+/// Slots to send to, or receive from, other stages, by the other's number.
+using Transfers = std::map<Channel, std::map<int64_t, SmallVector<Value>>>;
 
 class StageBuilder {
 public:
@@ -69,13 +78,21 @@ public:
     return labelled.lookup({kind, label});
   }
 
+  /// The one `tensor<f32>` of this kind.
+  SlotOp getScalarSlot(SlotKind kind, StringRef name = {});
+  /// The loss scale, of which each stage has a copy.
+  SlotOp getScaleSlot(const LossScaler &scaler);
+
+  /// The slots of this kind so far.
+  SmallVector<SlotOp> listSlots(SlotKind kind);
+
+  /// Has this stage send `slot` to `destination` on `receiver`.
+  void connect(Channel channel, SlotOp slot, StageBuilder &receiver,
+               SlotOp destination);
+
   /// The slots that hold the program's values on this stage.
   DenseMap<Value, SlotOp> valueSlots;
-
-  /// What goes around the forward and the backward job of each micro-batch.
-  Exchange forward, backward;
-  /// The tied weights, at the start of a step, and their gradients, at the end.
-  Transfers weightsIn, weightsOut, gradientsIn, gradientsOut;
+  Transfers sends, receives;
 
 private:
   StageOp op;

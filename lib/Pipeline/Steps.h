@@ -20,8 +20,15 @@ LogicalResult outlineJobs(const Dataflow &dataflow, const Placement &placement,
                           StageBuilders &stages);
 
 /// Gives each trainable parameter to one stage, which shares it with the others
-/// that use it, collects their gradients, and updates it.
-void addUpdates(ProgramOp program, StageBuilders &stages);
+/// that use it and collects their gradients.
+void shareTiedWeights(ProgramOp program, StageBuilders &stages);
+
+/// Unscales the gradients, has the stages agree on whether any overflowed, and
+/// adapts the scale.
+void addLossScaling(const LossScaler &scaler, StageBuilders &stages);
+
+/// Updates the stage's parameters, unless it has an overflow slot that says no.
+void addUpdates(OptimizerAttr optimizer, StageBuilder &stage);
 
 /// Finishes the stage's jobs, and lists them and its transfers in order.
 void emitJobs(StageBuilder &stage, int64_t stages, planning::Schedule schedule,

@@ -2,93 +2,89 @@
 
 using namespace tuner;
 
-/// Turns the slot of a parameter, or of its gradient, into a working copy.
-static Value demote(SlotOp slot) {
-  slot.setKind(SlotKind::Temporary);
-  slot.removeLabelAttr();
-  return slot;
-}
+namespace {
 
-/// The first stage that reads the parameter or, failing that, adds to its
-/// gradient.
-static StageBuilder *findOwner(Attribute symbol, StageBuilders &stages) {
-  for (SlotKind kind : {SlotKind::Parameter, SlotKind::Gradient})
-    for (StageBuilder &stage : stages)
-      if (stage.findSlot(kind, symbol))
-        return &stage;
-  return nullptr;
-}
-
-static void share(SlotOp weight, StageBuilder &owner, StageBuilder &user) {
-  Attribute symbol = weight.getLabelAttr();
-  Type type = weight.getTensorType();
-  if (SlotOp copy = user.findSlot(SlotKind::Parameter, symbol)) {
-    owner.weightsOut[user.getIndex()].push_back(weight);
-    user.weightsIn[owner.getIndex()].push_back(demote(copy));
+/// Fills a stage's optimizer job.
+class Updater {
+public:
+  explicit Updater(StageBuilder &stage)
+      : stage(stage), job(stage.getJob(JobKind::Optimizer)) {
+    SlotOp overflow = stage.findSlot(SlotKind::Overflow, {});
+    if (!overflow)
+      return;
+    TensorBuilder b = job.at(overflow.getLoc());
+    Value flag = job.read(overflow);
+    isSkipped = b.compare(Predicate::NotEqual, flag, b.splatLike(flag, 0));
   }
-  if (SlotOp part = user.findSlot(SlotKind::Gradient, symbol)) {
-    SlotOp arrived = owner.addSlot(SlotKind::Temporary, type, part.getLoc());
-    user.gradientsOut[owner.getIndex()].push_back(demote(part));
-    owner.gradientsIn[user.getIndex()].push_back(arrived);
-    JobBuilder &reduce = owner.getJob(JobKind::Reduce);
-    reduce.accumulate(
-        owner.getSlot(SlotKind::Gradient, symbol, type, part.getLoc()),
-        reduce.read(arrived));
+
+  void update(OptimizerAttr optimizer, SlotOp weight, SlotOp gradient) {
+    Value number = getStep();
+    SmallVector<SlotOp, 3> slots = {weight};
+    for (StringRef name : optimizer.getSettings().getStateNames())
+      slots.push_back(stage.addSlot(
+          SlotKind::State, weight.getTensorType(), weight.getLoc(),
+          StringAttr::get(weight.getContext(),
+                          weight.getLabelText() + "." + name)));
+    auto old =
+        llvm::map_to_vector(slots, [&](SlotOp slot) { return job.read(slot); });
+    ValueRange state = ValueRange(old).drop_front();
+    auto update = job.at(weight.getLoc())
+                      .create<ApplyUpdateOp>(
+                          weight.getTensorType(), state.getTypes(), optimizer,
+                          old.front(), job.read(gradient), number, state);
+    for (auto [slot, value] : llvm::zip_equal(slots, update.getResults()))
+      commit(slot, value, slot);
   }
-}
 
-/// The number of this update, from 1, in the stage's optimizer job.
-static Value countStep(StageBuilder &stage) {
-  JobBuilder &job = stage.getJob(JobKind::Optimizer);
-  TensorBuilder b = job.at(stage.getOp().getLoc());
-  Value one = b.integers({}, 1);
-  SlotOp slot = stage.addSlot(SlotKind::State, one.getType(), b.getLoc(),
-                              b.getBuilder().getStringAttr("step"));
-  Value step = b.add(job.read(slot), one);
-  job.write(slot, step);
-  return step;
-}
+  /// Has a skipped step undo what its forward jobs assigned to a buffer.
+  void protect(SlotOp buffer) {
+    if (!isSkipped)
+      return;
+    SlotOp backup = stage.addSlot(SlotKind::Temporary, buffer.getTensorType(),
+                                  buffer.getLoc());
+    JobBuilder &prologue = stage.getJob(JobKind::Prologue);
+    prologue.write(backup, prologue.read(buffer));
+    commit(buffer, job.read(buffer), backup);
+  }
 
-static void addUpdate(OptimizerAttr optimizer, SlotOp weight, SlotOp gradient,
-                      Value step, StageBuilder &stage) {
-  JobBuilder &job = stage.getJob(JobKind::Optimizer);
-  SmallVector<SlotOp, 3> slots = {weight};
-  for (StringRef name : optimizer.getSettings().getStateNames())
-    slots.push_back(
-        stage.addSlot(SlotKind::State, weight.getTensorType(), weight.getLoc(),
-                      StringAttr::get(weight.getContext(),
-                                      weight.getLabelText() + "." + name)));
-  auto old =
-      llvm::map_to_vector(slots, [&](SlotOp slot) { return job.read(slot); });
-  ValueRange state = ValueRange(old).drop_front();
-  auto update = job.at(weight.getLoc())
-                    .create<ApplyUpdateOp>(
-                        weight.getTensorType(), state.getTypes(), optimizer,
-                        old.front(), job.read(gradient), step, state);
-  for (auto [slot, value] : llvm::zip_equal(slots, update.getResults()))
+private:
+  /// Writes `value` or, if the step is skipped, what `fallback` holds.
+  void commit(SlotOp slot, Value value, SlotOp fallback) {
+    TensorBuilder b = job.at(slot.getLoc());
+    if (isSkipped)
+      value = b.select(b.broadcast(isSkipped, shapeOf(value)),
+                       job.read(fallback), value);
     job.write(slot, value);
-}
+  }
 
-void tuner::addUpdates(ProgramOp program, StageBuilders &stages) {
-  SmallVector<Value> steps(stages.size());
-  for (ParameterOp parameter : program.getParentOp().getOps<ParameterOp>()) {
-    auto symbol = FlatSymbolRefAttr::get(parameter);
-    StageBuilder *owner = findOwner(symbol, stages);
-    if (!owner || parameter.getFrozen())
-      continue;
-    SlotOp weight = owner->getSlot(SlotKind::Parameter, symbol,
-                                   parameter.getType(), parameter.getLoc());
-    for (StageBuilder &stage : stages)
-      if (&stage != owner)
-        share(weight, *owner, stage);
+  /// The number of this update, from 1.
+  Value getStep() {
+    if (step)
+      return step;
+    TensorBuilder b = job.at(stage.getOp().getLoc());
+    Value one = b.integers({}, 1);
+    SlotOp slot = stage.addSlot(SlotKind::State, one.getType(), b.getLoc(),
+                                b.getBuilder().getStringAttr("step"));
+    step = b.add(job.read(slot), one);
+    commit(slot, step, slot);
+    return step;
+  }
 
+  StageBuilder &stage;
+  JobBuilder &job;
+  Value isSkipped, step;
+};
+
+} // namespace
+
+void tuner::addUpdates(OptimizerAttr optimizer, StageBuilder &stage) {
+  Updater updater(stage);
+  for (SlotOp parameter : stage.listSlots(SlotKind::Parameter)) {
     // As in PyTorch, a parameter without a gradient does not even decay.
-    SlotOp gradient = owner->findSlot(SlotKind::Gradient, symbol);
-    if (!gradient)
-      continue;
-    Value &step = steps[owner->getIndex()];
-    if (!step)
-      step = countStep(*owner);
-    addUpdate(program.getOptimizer(), weight, gradient, step, *owner);
+    if (SlotOp gradient =
+            stage.findSlot(SlotKind::Gradient, parameter.getLabelAttr()))
+      updater.update(optimizer, parameter, gradient);
+    if (stage.getJob(JobKind::Forward).isWriting(parameter))
+      updater.protect(parameter);
   }
 }

@@ -1,118 +1,204 @@
+// First the lists and the hazards fix some ops. Below O2, an op is then free to
+// be narrow only if that rounds nothing which is f32 for a reason: its operands
+// come from contractions, or its result would be rounded in any case. What is
+// still free goes to the minimum cut.
+
 #include "Precision/Assignment.h"
 
 #include "mlir/IR/Matchers.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace tuner;
 
-static bool isWide(Value value) { return getElementTypeOrSelf(value).isF32(); }
-
-/// The float operands that may be narrow.
-static SmallVector<Value> getFreeOperands(PrecisionOpInterface op) {
-  SmallVector<Value> operands;
-  for (OpOperand &use : op->getOpOperands())
-    if (isa<FloatType>(getElementTypeOrSelf(use.get())) &&
-        op.isOperandNarrowable(use.getOperandNumber()))
-      operands.push_back(use.get());
-  return operands;
+PrecisionAssignment::PrecisionAssignment(const PrecisionGraph &graph,
+                                         const Lists &lists,
+                                         const Safety &safety,
+                                         PrecisionLevel level)
+    : graph(graph), safety(safety), level(level) {
+  for (const Node &node : graph.getNodes())
+    decisions[&node] = fix(node, lists);
+  graph.propagate([&](const Node &node) { return updateArrival(node); });
+  for (const Node &node : graph.getNodes())
+    addChoices(node);
+  for (Value value : conditional)
+    for (OpOperand &use : value.getUses())
+      problem.implications.emplace_back(getChoice(value),
+                                        getChoice(use).value_or(kWide));
+  addTensors();
+  solution = problem.solve(/*preferNarrow=*/level == PrecisionLevel::O2);
 }
 
-static SmallVector<Value> getFreeResults(PrecisionOpInterface op) {
-  SmallVector<Value> results;
-  for (OpResult result : op->getResults())
-    if (isWide(result) && op.isResultNarrowable(result.getResultNumber()))
-      results.push_back(result);
-  return results;
+//===----------------------------------------------------------------------===//
+// What is fixed
+//===----------------------------------------------------------------------===//
+
+Reason PrecisionAssignment::findHazard(const Node &node) const {
+  Reason hazard = safety.getInputHazard(node);
+  if (node.is(PrecisionClass::Follow))
+    for (Value output : node.freeOutputs)
+      hazard = hazard.empty() ? safety.getOutputHazard(output) : hazard;
+  return hazard;
 }
 
-bool PrecisionAssignment::arrivesNarrow(Value value) const {
-  return narrowable.contains(value) || getElementTypeOrSelf(value) == narrow;
-}
-
-bool PrecisionAssignment::isExactConstant(Value value) const {
-  APFloat constant(0.0F);
-  if (!matchPattern(value, m_ConstantFloat(&constant)))
+/// A sum that a layer reads, and that the next such sum adds to.
+bool PrecisionAssignment::isResidualAdd(const Node &node) const {
+  auto adds = [&](const Node *user) {
+    return user && user->traits.arithmetic == Arithmetic::Adds;
+  };
+  if (!adds(&node) || node.freeOutputs.empty())
     return false;
-  bool losesInfo = false;
-  constant.convert(FloatType(narrow).getFloatSemantics(),
-                   APFloat::rmNearestTiesToEven, &losesInfo);
-  return !losesInfo;
+  Value sum = node.freeOutputs.front();
+  auto isAdded = [&](OpOperand &use) { return adds(graph.getUser(use)); };
+  return llvm::any_of(sum.getUses(), isAdded) &&
+         !llvm::all_of(sum.getUses(), isAdded);
 }
 
-bool PrecisionAssignment::canRunNarrow(PrecisionOpInterface op) const {
-  SmallVector<Value> operands = getFreeOperands(op);
-  auto isNarrow = [&](Value operand) { return arrivesNarrow(operand); };
-  switch (op.getPrecisionClass()) {
-  case PrecisionClass::Contraction:
-    return llvm::all_of(operands, [&](Value operand) {
-      return isWide(operand) || isNarrow(operand);
-    });
-  case PrecisionClass::Tolerant:
-    return llvm::any_of(operands, isNarrow);
-  case PrecisionClass::Follow:
-    // One wide operand keeps the op wide, and so a residual stream stays f32.
-    return llvm::any_of(operands, isNarrow) &&
-           llvm::all_of(operands, [&](Value operand) {
-             return isNarrow(operand) || isExactConstant(operand);
-           });
-  case PrecisionClass::Cast:
-    return false;
+PrecisionAssignment::Decision
+PrecisionAssignment::fix(const Node &node, const Lists &lists) const {
+  if (node.is(PrecisionClass::Cast))
+    return {graph.isNarrowing(&node) ? kNarrow : kWide, true, reasons::kGiven};
+  auto isWideUse = [](OpOperand *use) { return isWide(use->get()); };
+  bool sharesTypes = !node.is(PrecisionClass::Tolerant);
+  if (sharesTypes &&
+      (node.freeInputs.empty() || !llvm::all_of(node.freeInputs, isWideUse))) {
+    bool isNarrow = !node.freeInputs.empty() &&
+                    llvm::all_of(node.freeInputs, [&](OpOperand *use) {
+                      return graph.isNarrow(use->get());
+                    });
+    return {isNarrow ? kNarrow : kWide, !isNarrow, reasons::kGiven};
   }
-  llvm_unreachable("unknown precision class");
+
+  Verdict verdict = lists.judge(node, graph.getTraining());
+  if (verdict.kind == Verdict::Barred)
+    return {kWide, true, verdict.reason};
+  if (Reason hazard = findHazard(node); !hazard.empty()) {
+    // An op that computes in f32 takes a large value as it comes.
+    if (sharesTypes || hazard == reasons::kDeniedName)
+      return {kWide, true, hazard};
+    return {std::nullopt, false, hazard};
+  }
+  if (verdict.kind == Verdict::White)
+    return {kNarrow, false, verdict.reason};
+  if (level != PrecisionLevel::O2 && isResidualAdd(node))
+    return {kWide, true, reasons::kStream};
+  return {std::nullopt, false, verdict.reason};
 }
 
-Type PrecisionAssignment::getNeededElement(OpOperand &use) const {
-  Type original = getElementTypeOrSelf(use.get());
-  auto user = dyn_cast<PrecisionOpInterface>(use.getOwner());
-  if (!user || !original.isF32() ||
-      !user.isOperandNarrowable(use.getOperandNumber()))
-    return original;
-  switch (user.getPrecisionClass()) {
-  case PrecisionClass::Contraction:
-  case PrecisionClass::Follow:
-    return narrowOps.contains(user) ? Type(narrow) : original;
-  case PrecisionClass::Tolerant:
-  case PrecisionClass::Cast:
-    return {};
-  }
-  llvm_unreachable("unknown precision class");
+//===----------------------------------------------------------------------===//
+// What is free
+//===----------------------------------------------------------------------===//
+
+PrecisionAssignment::Arrival
+PrecisionAssignment::getArrival(Value value) const {
+  if (safety.isExactConstant(value))
+    return Arrival::Constant;
+  if (graph.isNarrow(value) || graph.getWidened(value))
+    return Arrival::Narrow;
+  const Node *producer = graph.getProducer(value);
+  if (!producer || !llvm::is_contained(producer->freeOutputs, value))
+    return Arrival::Wide;
+  return arrivals.lookup(value);
 }
 
-PrecisionAssignment::PrecisionAssignment(FunctionOpInterface function,
-                                         FloatType narrow)
-    : narrow(narrow) {
-  function.getFunctionBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<FunctionOpInterface>(op))
-      return WalkResult::skip();
-    if (auto classed = dyn_cast<PrecisionOpInterface>(op))
-      ops.push_back(classed);
-    return WalkResult::advance();
-  });
+PrecisionAssignment::Arrival
+PrecisionAssignment::joinArrivals(const Node &node) const {
+  Arrival widest = Arrival::Constant;
+  for (OpOperand *use : node.freeInputs)
+    widest = std::max(widest, getArrival(use->get()));
+  return widest;
+}
 
-  for (PrecisionOpInterface op : ops) {
-    if (!canRunNarrow(op))
-      continue;
-    narrowOps.insert(op);
-    narrowable.insert_range(getFreeResults(op));
+bool PrecisionAssignment::updateArrival(const Node &node) {
+  const Decision &decision = decisions.at(&node);
+  Arrival arrival =
+      decision.inputs == kNarrow ? Arrival::Narrow : joinArrivals(node);
+  bool hasChanged = false;
+  for (Value output : node.freeOutputs) {
+    Arrival own = decision.isBarred || !safety.getOutputHazard(output).empty()
+                      ? Arrival::Wide
+                      : arrival;
+    hasChanged |= std::exchange(arrivals[output], own) != own;
   }
+  return hasChanged;
+}
 
-  for (PrecisionOpInterface op : ops) {
-    PrecisionClass precision = op.getPrecisionClass();
-    for (Value result : getFreeResults(op)) {
-      auto isNeededIn = [&](Type element) {
-        return llvm::any_of(result.getUses(), [&](OpOperand &use) {
-          return getNeededElement(use) == element;
-        });
-      };
-      // An op that declares its result rounds it only if that saves a cast or
-      // costs no user any accuracy.
-      bool isNarrow = narrowable.contains(result);
-      if (precision == PrecisionClass::Tolerant)
-        isNarrow |= isNeededIn(narrow);
-      if (precision != PrecisionClass::Follow)
-        isNarrow &= !isNeededIn(getElementTypeOrSelf(result));
-      if (isNarrow)
-        narrowed.insert(result);
+void PrecisionAssignment::addChoices(const Node &node) {
+  Decision &decision = decisions.at(&node);
+  if (decision.isBarred)
+    return;
+  // A comparison's answer is not approximate, so not even O2 rounds for it.
+  bool isFree = decision.inputs == kNarrow ||
+                joinArrivals(node) == Arrival::Narrow ||
+                (level == PrecisionLevel::O2 && !node.freeOutputs.empty());
+  bool sharesChoice = node.is(PrecisionClass::Follow);
+  if (!decision.inputs && !node.is(PrecisionClass::Tolerant)) {
+    if (!isFree &&
+        (!sharesChoice || node.traits.arithmetic != Arithmetic::Moves)) {
+      decision = {kWide, true, reasons::kWideOperand};
+      return;
     }
+    decision.inputs = problem.addChoice();
   }
+  if (decision.reason.empty())
+    decision.reason = reasons::kCost;
+
+  for (Value output : node.freeOutputs) {
+    if (!isWide(output) || !safety.getOutputHazard(output).empty())
+      continue;
+    outputChoices[output] =
+        sharesChoice ? *decision.inputs : problem.addChoice();
+    if (!isFree)
+      conditional.push_back(output);
+  }
+}
+
+Choice PrecisionAssignment::getChoice(Value value) const {
+  return outputChoices.lookup_or(value, kWide);
+}
+
+std::optional<Choice> PrecisionAssignment::getChoice(OpOperand &use) const {
+  const Node *user = graph.getUser(use);
+  if (!user || !llvm::is_contained(user->freeInputs, &use))
+    return kWide;
+  return decisions.at(user).inputs;
+}
+
+std::optional<bool> PrecisionAssignment::needsNarrow(OpOperand &use) const {
+  std::optional<Choice> choice = getChoice(use);
+  return choice ? std::optional<bool>(solution[*choice]) : std::nullopt;
+}
+
+void PrecisionAssignment::addTensors() {
+  for (const Node &node : graph.getNodes()) {
+    for (OpOperand *use : node.freeInputs)
+      if (isWide(use->get()))
+        values.insert(use->get());
+    values.insert_range(llvm::make_filter_range(node.freeOutputs, isWide));
+  }
+
+  DenseMap<Value, size_t> numbers;
+  for (Value value : values) {
+    double elements = estimateElements(value);
+    // A cast that is there already is no different from one yet to be made.
+    PlacementProblem::Tensor tensor{
+        .producer = graph.getWidened(value) ? kNarrow : getChoice(value),
+        .castBytes = matchPattern(value, m_Constant()) ? 0 : 6 * elements,
+        .wideBytes = 4 * elements,
+        .narrowBytes = 2 * elements};
+    for (OpOperand &use : value.getUses())
+      if (std::optional<Choice> choice = getChoice(use))
+        tensor.users.push_back(*choice);
+    numbers[value] = problem.tensors.size();
+    problem.tensors.push_back(std::move(tensor));
+  }
+
+  auto keep = [&](Value value, std::optional<Choice> choice) {
+    if (auto number = numbers.find(value); number != numbers.end()) {
+      PlacementProblem::Tensor &tensor = problem.tensors[number->second];
+      tensor.keepers.push_back(choice.value_or(tensor.producer));
+    }
+  };
+  for (OpOperand *use : graph.getTraining().savedOperands)
+    keep(use->get(), getChoice(*use));
+  for (Value value : graph.getTraining().savedValues)
+    keep(value, std::nullopt);
 }

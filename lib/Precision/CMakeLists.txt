@@ -1,5 +1,13 @@
 add_tuner_library(TunerPrecision
   Assignment.cpp
+  Explanation.cpp
+  Graph.cpp
   Interfaces.cpp
+  Lists.cpp
   MixedPrecision.cpp
-  UpstreamModels.cpp)
+  Placement.cpp
+  Ranges.cpp
+  Rewrite.cpp
+  Safety.cpp
+  UpstreamModels.cpp
+  LINK TunerDevice)

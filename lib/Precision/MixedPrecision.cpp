@@ -1,99 +1,135 @@
-#include "Precision/Assignment.h"
+#include "Precision/Explanation.h"
+#include "Precision/Rewrite.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "tuner/Precision/Passes.h"
 
 namespace tuner {
 #define GEN_PASS_DEF_AMPBF16PASS
+#define GEN_PASS_DEF_AMPFP16PASS
 #include "tuner/Precision/Passes.h.inc"
 } // namespace tuner
 
 using namespace tuner;
 
-static Type withElement(Type type, Type element) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  return shaped ? shaped.clone(element) : element;
+static LogicalResult verifyNotTooLate(ModuleOp module, NarrowType type) {
+  WalkResult walk =
+      module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
+        if (!function->hasTrait<HasFixedPrecision>())
+          return WalkResult::skip();
+        emitError(function.getLoc())
+            << "the precision of @" << function.getName()
+            << " is fixed already; run --amp-" << stringifyNarrowType(type)
+            << " before --pipeline-split";
+        return WalkResult::interrupt();
+      });
+  return failure(walk.wasInterrupted());
 }
 
-/// Casts `value` right after its definition, in the dialect of the op that has
-/// the precision class, so that all users can share the cast.
-static Value createCast(Value value, Type element, Dialect *dialect) {
-  OpBuilder builder(value.getContext());
-  builder.setInsertionPointAfterValue(value);
-  Type type = withElement(value.getType(), element);
-  if (auto *casts = dyn_cast<PrecisionDialectInterface>(dialect))
-    return casts->createCast(builder, value.getLoc(), value, type);
-  if (element.isF32())
-    return builder.createOrFold<arith::ExtFOp>(value.getLoc(), type, value);
-  return builder.createOrFold<arith::TruncFOp>(value.getLoc(), type, value);
-}
-
-void tuner::assignMixedPrecision(FunctionOpInterface function,
-                                 FloatType narrow) {
-  PrecisionAssignment assignment(function, narrow);
-
-  // The needs refer to the original types, so collect them before any changes.
-  struct Conversion {
-    OpOperand *use;
-    Type element;
-    Dialect *dialect;
+static void declareScaler(FunctionOpInterface function, Type narrow,
+                          const LossScaler &scaler) {
+  auto *dialect = dyn_cast<PrecisionDialectInterface>(function->getDialect());
+  auto findNarrow = [&](Operation *op) {
+    bool isNarrow = llvm::any_of(op->getResultTypes(), [&](Type type) {
+      return getElementTypeOrSelf(type) == narrow;
+    });
+    return isNarrow ? WalkResult::interrupt() : WalkResult::advance();
   };
-  SmallVector<Conversion> conversions;
-  SmallVector<Value> narrowed;
-  for (PrecisionOpInterface op : assignment.getOps()) {
-    for (OpOperand &use : op->getOpOperands())
-      if (getElementTypeOrSelf(use.get()).isF32() &&
-          !assignment.isNarrowed(use.get()) &&
-          assignment.getNeededElement(use) == narrow)
-        conversions.push_back({&use, narrow, op->getDialect()});
-    for (Value result : op->getResults()) {
-      if (!assignment.isNarrowed(result))
-        continue;
-      narrowed.push_back(result);
-      for (OpOperand &use : result.getUses())
-        if (Type element = assignment.getNeededElement(use);
-            element && element != narrow)
-          conversions.push_back({&use, element, op->getDialect()});
-    }
-  }
+  if (dialect && function.walk(findNarrow).wasInterrupted())
+    dialect->declareLossScaler(function, scaler);
+}
 
-  for (Value result : narrowed)
-    result.setType(withElement(result.getType(), narrow));
-  llvm::MapVector<Value, Value> casts;
-  for (auto [use, element, dialect] : conversions) {
-    Value &converted = casts[use->get()];
-    if (!converted)
-      converted = createCast(use->get(), element, dialect);
-    use->set(converted);
-  }
-  OpBuilder builder(function.getContext());
-  for (PrecisionOpInterface op : assignment.getOps())
-    op.updateAfterRetyping(builder);
+LogicalResult
+tuner::assignMixedPrecision(ModuleOp module,
+                            const MixedPrecisionOptions &options) {
+  Location loc = module.getLoc();
+  if (failed(verifyNotTooLate(module, options.type)) ||
+      (options.scaler &&
+       failed(options.scaler->verify([&] { return emitError(loc); }))))
+    return failure();
+  FailureOr<Device> device = Device::getAttached(module);
+  if (failed(device))
+    return failure();
+  FailureOr<Lists> lists = Lists::create(*device, options, loc);
+  if (failed(lists))
+    return failure();
 
-  // A cast that folded, of a constant for one, may leave its operand unused.
-  for (Value original : llvm::make_first_range(casts))
-    if (Operation *op = original.getDefiningOp();
-        op && op->getNumResults() == 1 && isOpTriviallyDead(op))
-      op->erase();
+  Builder builder(module);
+  FloatType narrow = options.type == NarrowType::BF16 ? builder.getBF16Type()
+                                                      : builder.getF16Type();
+  PrecisionGraph graph(module, narrow);
+  FailureOr<DenseSet<Value>> denied =
+      findNamedValues(options.denyNames, module, graph.getTraining());
+  if (failed(denied))
+    return failure();
+  Safety safety(graph, *denied, options.ranges);
+  if (!options.ranges.empty() && !safety.usesRanges())
+    return emitError(loc,
+                     "the ranges were recorded for another program: none of "
+                     "them names a value of this one");
+  lists->warnOfMissingOps(graph, loc);
+
+  PrecisionAssignment assignment(graph, *lists, safety, options.level);
+  explain(graph, assignment, options.type, loc, options.explanation);
+  applyAssignment(graph, assignment);
+  if (options.scaler)
+    for (FunctionOpInterface function : graph.getFunctions())
+      declareScaler(function, narrow, *options.scaler);
+  return success();
 }
 
 namespace {
-struct AmpBF16Pass : tuner::impl::AmpBF16PassBase<AmpBF16Pass> {
-  void runOnOperation() final {
-    SmallVector<FunctionOpInterface> functions;
-    getOperation().walk(
-        [&](FunctionOpInterface function) { functions.push_back(function); });
-    for (FunctionOpInterface function : functions) {
-      if (!function->hasTrait<HasFixedPrecision>())
-        continue;
-      emitError(function.getLoc())
-          << "the precision of @" << function.getName()
-          << " is fixed already; run --amp-bf16 before --pipeline-split";
-      return signalPassFailure();
+
+/// What the two passes share.
+template <typename Base>
+struct AmpPass : Base {
+  using Base::Base;
+
+  LogicalResult run(NarrowType type, std::optional<LossScaler> scaler) {
+    ModuleOp module = this->getOperation();
+    std::optional<PrecisionLevel> level = parsePrecisionLevel(this->level);
+    if (!level)
+      return emitError(module.getLoc())
+             << "level must be OD, O1 or O2, got '" << this->level << "'";
+    MixedPrecisionOptions options{
+        .type = type,
+        .level = *level,
+        .allow = {this->allow.begin(), this->allow.end()},
+        .deny = {this->deny.begin(), this->deny.end()},
+        .denyNames = {this->denyNames.begin(), this->denyNames.end()},
+        .scaler = scaler,
+        .explanation = this->explain ? &llvm::errs() : nullptr};
+    if (!this->ranges.empty()) {
+      FailureOr<Ranges> ranges = readRanges(this->ranges, module.getContext());
+      if (failed(ranges))
+        return failure();
+      options.ranges = std::move(*ranges);
     }
-    for (FunctionOpInterface function : functions)
-      assignMixedPrecision(function, BFloat16Type::get(&getContext()));
+    return assignMixedPrecision(module, options);
   }
 };
+
+struct AmpBF16Pass : AmpPass<tuner::impl::AmpBF16PassBase<AmpBF16Pass>> {
+  using AmpPass::AmpPass;
+
+  void runOnOperation() final {
+    if (failed(run(NarrowType::BF16, std::nullopt)))
+      signalPassFailure();
+  }
+};
+
+struct AmpFP16Pass : AmpPass<tuner::impl::AmpFP16PassBase<AmpFP16Pass>> {
+  using AmpPass::AmpPass;
+
+  void runOnOperation() final {
+    std::optional<LossScaler> scaler;
+    if (isDynamic)
+      scaler = {initialScale, growth, static_cast<double>(growthInterval),
+                backoff, static_cast<double>(backoffInterval)};
+    else if (initialScale != 1)
+      scaler = {.scale = initialScale, .growth = 1, .backoff = 1};
+    if (failed(run(NarrowType::FP16, scaler)))
+      signalPassFailure();
+  }
+};
+
 } // namespace

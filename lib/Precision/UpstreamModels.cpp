@@ -14,8 +14,9 @@ namespace {
 template <typename Op>
 struct LinalgContraction
     : PrecisionOpInterface::ExternalModel<LinalgContraction<Op>, Op> {
-  PrecisionClass getPrecisionClass(Operation *) const {
-    return PrecisionClass::Contraction;
+  static PrecisionTraits getPrecisionTraits() {
+    return {PrecisionClass::Contraction, Arithmetic::Other,
+            PrecisionList::White, PrecisionList::White};
   }
 
   bool isOperandNarrowable(Operation *op, unsigned index) const {
@@ -41,9 +42,21 @@ struct LinalgContraction
   }
 };
 
+template <typename Op>
+struct ArithCast : PrecisionOpInterface::ExternalModel<ArithCast<Op>, Op> {
+  static PrecisionTraits getPrecisionTraits() {
+    return {PrecisionClass::Cast, Arithmetic::Moves, PrecisionList::Gray,
+            PrecisionList::Gray};
+  }
+};
+
 } // namespace
 
 void tuner::registerUpstreamPrecisionModels(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, arith::ArithDialect *) {
+    arith::ExtFOp::attachInterface<ArithCast<arith::ExtFOp>>(*context);
+    arith::TruncFOp::attachInterface<ArithCast<arith::TruncFOp>>(*context);
+  });
   registry.addExtension(+[](MLIRContext *context, linalg::LinalgDialect *) {
     using linalg::BatchMatmulOp, linalg::MatmulOp;
     MatmulOp::attachInterface<LinalgContraction<MatmulOp>>(*context);

@@ -67,6 +67,12 @@ bool RankRunner::execute(const ReportLoss &report, StepContext &context) const {
   return true;
 }
 
+bool RankRunner::execute(const ReportOverflow &report,
+                         StepContext &context) const {
+  context.hasOverflowed |= *getFloats(arena.data(), report.offset) != 0;
+  return true;
+}
+
 bool RankRunner::execute(const ReportGradients &report,
                          StepContext &context) const {
   if (!context.gradients)

@@ -21,6 +21,7 @@ struct StepContext {
   /// If not null, has an entry for each gradient that a rank reports.
   Gradients *gradients = nullptr;
   double lossSum = 0, lossCount = 0;
+  bool hasOverflowed = false;
 };
 
 class RankRunner {
@@ -38,6 +39,12 @@ public:
   /// Says what a rank that is not done waits for.
   std::string describeWait() const;
 
+  storage::TensorView view(const PlacedTensor &tensor) const {
+    return {tensor.type,
+            {arena.data() + tensor.offset,
+             static_cast<size_t>(tensor.type.countBytes())}};
+  }
+
 private:
   // Each returns whether the instruction is complete.
   bool execute(const RunJob &job, StepContext &context) const;
@@ -46,6 +53,7 @@ private:
   bool execute(const Send &send, StepContext &context) const;
   bool execute(const Receive &receive, StepContext &context) const;
   bool execute(const ReportLoss &report, StepContext &context) const;
+  bool execute(const ReportOverflow &report, StepContext &context) const;
   bool execute(const ReportGradients &report, StepContext &context) const;
 
   const Rank &rank;

@@ -50,7 +50,7 @@ public:
 
   int64_t getStepsPerEpoch() const { return dataset.getStepsPerEpoch(); }
 
-  double step(Gradients *gradients) {
+  StepResult step(Gradients *gradients) {
     if (gradients)
       *gradients = createZeroGradients(executable);
     dataset.seek(startedSteps++);
@@ -65,7 +65,13 @@ public:
       throw storage::Error("step " + std::to_string(startedSteps) + ": " +
                            error.what());
     }
-    return context.lossSum / context.lossCount;
+    return {context.lossSum / context.lossCount, context.hasOverflowed};
+  }
+
+  void rewind() { startedSteps = 0; }
+
+  storage::TensorView view(size_t rank, const PlacedTensor &tensor) const {
+    return runners.at(rank).view(tensor);
   }
 
   std::vector<int64_t> getPeakBytes() const {
@@ -117,7 +123,14 @@ Trainer::~Trainer() = default;
 
 int64_t Trainer::getStepsPerEpoch() const { return impl->getStepsPerEpoch(); }
 
-double Trainer::step(Gradients *gradients) { return impl->step(gradients); }
+StepResult Trainer::step(Gradients *gradients) { return impl->step(gradients); }
+
+void Trainer::rewind() { impl->rewind(); }
+
+storage::TensorView Trainer::view(size_t rank,
+                                  const PlacedTensor &tensor) const {
+  return impl->view(rank, tensor);
+}
 
 std::vector<int64_t> Trainer::getPeakBytes() const {
   return impl->getPeakBytes();

@@ -1,4 +1,3 @@
-#include "mlir/IR/TypeUtilities.h"
 #include "tuner/IR/TensorBuilder.h"
 #include "tuner/Transforms/Passes.h"
 
@@ -9,33 +8,12 @@ namespace tuner {
 
 using namespace tuner;
 
-/// The float tensors that depend on a trainable parameter.
-static DenseSet<Value> findActiveValues(ProgramOp program) {
-  SymbolTable symbols(program.getParentOp());
-  DenseSet<Value> active;
-  for (Operation &op : program.getBody().front()) {
-    bool isActive = false;
-    if (auto read = dyn_cast<ReadOp>(op))
-      isActive = !symbols.lookup<ParameterOp>(read.getParameter()).getFrozen();
-    op.walk([&](Operation *user) {
-      for (Value operand : user->getOperands())
-        isActive |= active.contains(operand);
-    });
-    // Other dialects' types may carry floats, so only integers end a path.
-    for (Value result : op.getResults())
-      if (isActive && !getElementTypeOrSelf(result).isIntOrIndex())
-        active.insert(result);
-  }
-  return active;
-}
-
 /// A narrowed copy has no gradient of its own. What it would get goes to the
 /// original, without being rounded first.
 static Value skipNarrowing(Value value) {
-  for (auto cast = value.getDefiningOp<CastOp>(); cast && cast.isNarrowing();
-       cast = value.getDefiningOp<CastOp>())
-    value = cast.getInput();
-  return value;
+  auto cast = value.getDefiningOp<CastOp>();
+  bool skips = cast && cast.isNarrowing() && elementOf(cast.getInput()).isF32();
+  return skips ? cast.getInput() : value;
 }
 
 namespace {
@@ -77,7 +55,7 @@ class GradientCollector final : public GradientBuilder {
 public:
   GradientCollector(OpBuilder &builder, ProgramOp program)
       : GradientBuilder(builder, program.getLoc()),
-        active(findActiveValues(program)) {}
+        active(program.getActiveValues()) {}
 
   bool needsGradient(Value operand) const final {
     return active.contains(operand);
@@ -178,9 +156,32 @@ static LogicalResult applyRule(Operation *op, GradientCollector &gradients) {
   return success();
 }
 
+/// A backward pass that was written by hand must not leave a parameter out.
+static LogicalResult verifyGradientsExist(ProgramOp program) {
+  Block &body = program.getBody().front();
+  DenseSet<Attribute> derived;
+  for (GradientOp gradient : body.getOps<GradientOp>())
+    derived.insert(gradient.getParameterAttr());
+  DenseSet<Value> active = program.getActiveValues();
+  DenseSet<Value> reached = {program.getObjective().getLosses()};
+  for (Operation &op : llvm::reverse(body)) {
+    if (op.getNumResults() == 0 || !reached.contains(op.getResult(0)) ||
+        !active.contains(op.getResult(0)))
+      continue;
+    reached.insert_range(op.getOperands());
+    if (auto read = dyn_cast<ReadOp>(op);
+        read && !derived.contains(read.getParameterAttr()))
+      return emitError(op.getLoc())
+             << "the program has a backward pass, which gives "
+             << read.getParameterAttr()
+             << " no gradient; add one, or freeze it";
+  }
+  return success();
+}
+
 LogicalResult tuner::differentiate(ProgramOp program) {
   if (program.isDifferentiated())
-    return success();
+    return verifyGradientsExist(program);
   MinimizeOp objective = program.getObjective();
   Block &body = program.getBody().front();
   auto forward =

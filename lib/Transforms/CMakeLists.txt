@@ -1,5 +1,6 @@
 add_tuner_library(TunerTransforms
   Autodiff.cpp
+  RangeProbes.cpp
   Raise/Activations.cpp
   Raise/Attention.cpp
   Raise/Biases.cpp

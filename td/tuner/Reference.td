@@ -1,5 +1,6 @@
 // Everything that the generated reference pages describe.
 
+include "tuner/Device/Passes.td"
 include "tuner/IR/ContractionOps.td"
 include "tuner/IR/ElementwiseOps.td"
 include "tuner/IR/MovementOps.td"

@@ -181,8 +181,8 @@ TEST_F(Training, ReportsLossAndGradients) {
 
   Trainer trainer = createTrainer();
   Gradients gradients;
-  EXPECT_EQ(trainer.step(), 12.5);
-  EXPECT_EQ(trainer.step(&gradients), 25);
+  EXPECT_EQ(trainer.step().loss, 12.5);
+  EXPECT_EQ(trainer.step(&gradients).loss, 25);
   EXPECT_EQ(gradients["w"].type, w.type);
   EXPECT_EQ(gradients["w"].values, (std::vector<float>{3, 4}));
   EXPECT_EQ(gradients["unused"].values, std::vector<float>(3));

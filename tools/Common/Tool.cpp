@@ -92,7 +92,9 @@ std::unique_ptr<llvm::MemoryBuffer> tuner::readInput(StringRef path) {
   StringRef name = (*file)->getBufferIdentifier();
   if (text.contains('\0'))
     throw storage::Error(
-        llvm::formatv("{0} is neither MLIR text in UTF-8 nor bytecode", name));
+        llvm::formatv("{0} is neither MLIR text in UTF-8 nor bytecode; a model "
+                      "must first go through tuner-translate --import-onnx",
+                      name));
   screenText(text, name);
   if (text.consume_front("\xEF\xBB\xBF"))
     return llvm::MemoryBuffer::getMemBufferCopy(text, name);
@@ -110,9 +112,61 @@ void tuner::writeOutput(StringRef path, StringRef content) {
   }
 }
 
+void tuner::checkDistinct(ArrayRef<std::string> outputs,
+                          ArrayRef<std::string> inputs) {
+  namespace fs = std::filesystem;
+  auto isSame = [](const fs::path &lhs, const fs::path &rhs) {
+    std::error_code error;
+    if (lhs.empty() || lhs == "-" || rhs.empty())
+      return false;
+    if (fs::exists(lhs, error))
+      return fs::is_regular_file(lhs, error) && fs::equivalent(lhs, rhs, error);
+    return fs::absolute(lhs).lexically_normal() ==
+           fs::absolute(rhs).lexically_normal();
+  };
+  for (auto [index, output] : llvm::enumerate(outputs))
+    for (const std::string &other :
+         llvm::concat<const std::string>(inputs, outputs.take_front(index)))
+      if (isSame(output, other))
+        throw storage::Error(
+            llvm::formatv("will not write {0}, which this command also needs "
+                          "for something else",
+                          output));
+}
+
+static void printDiagnostic(const Diagnostic &diagnostic) {
+  raw_ostream &stream = llvm::errs();
+  Location loc = diagnostic.getLocation();
+  if (auto place = loc->findInstanceOf<FileLineColLoc>()) {
+    stream << place.getFilename().getValue() << ": ";
+  } else if (auto named = loc->findInstanceOf<NameLoc>()) {
+    stream << named.getName().getValue();
+    if (auto path = dyn_cast<NameLoc>(named.getChildLoc()))
+      stream << " (" << path.getName().getValue() << ")";
+    stream << ": ";
+  }
+  // In the order of `DiagnosticSeverity`.
+  constexpr std::array kLabels = {"note", "warning", "error", "remark"};
+  stream << kLabels[llvm::to_underlying(diagnostic.getSeverity())] << ": "
+         << diagnostic << '\n';
+  for (const Diagnostic &note : diagnostic.getNotes())
+    printDiagnostic(note);
+}
+
+void tuner::printModelLocations(MLIRContext &context) {
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler([](Diagnostic &diagnostic) {
+    auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
+    if (place && place.getLine() > 0)
+      return failure();
+    printDiagnostic(diagnostic);
+    return success();
+  });
+}
+
 Workspace::Workspace() {
   context.loadDialect<TunerDialect>();
-  context.printOpOnDiagnostic(false);
+  printModelLocations(context);
 }
 
 OwningOpRef<ModuleOp> Workspace::parse(StringRef path) {

@@ -28,6 +28,14 @@ std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path);
 /// it cannot.
 void writeOutput(StringRef path, StringRef content);
 
+/// Throws if two of the `outputs`, or one of them and one of the `inputs`, are
+/// the same file. Ignores empty paths and `-`.
+void checkDistinct(ArrayRef<std::string> outputs, ArrayRef<std::string> inputs);
+
+/// Has diagnostics that point into a model, and not at a line of text, say
+/// where in the model's terms. Takes precedence over earlier handlers.
+void printModelLocations(MLIRContext &context);
+
 /// A context with the tuner dialect, whose diagnostics go to standard error.
 class Workspace {
 public:

@@ -1,10 +1,12 @@
 // mlir-opt with tuner's dialect and passes.
 
 #include "Common/Tool.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "tuner/Device/Passes.h"
 #include "tuner/IR/Dialect.h"
 #include "tuner/Pipeline/Passes.h"
 #include "tuner/Precision/Passes.h"
@@ -19,16 +21,23 @@ constexpr StringLiteral kOverview =
 Example:
   tuner-opt step.mlir --amp-bf16 --pipeline-split="stages=4" -o plan.mlir
 
-The passes of tuner are --raise-composites, --amp-bf16, --autodiff and
---pipeline-split. The rest are those of mlir-opt.
+The passes of tuner, in the order in which to run them. Spaces separate a pass's
+options, and commas the items of a list. The rest below is mlir-opt's.
+  --raise-composites
+  --attach-device   name= or file=
+  --amp-bf16        level= allow= deny= deny-names= ranges= explain
+  --amp-fp16        the same, and the loss scaler's settings
+  --autodiff
+  --pipeline-split  stages= micro-batches= schedule=
 )";
 
 /// Locations name the nodes of the user's model, so they are printed if the
-/// input has them, unless a flag says otherwise.
-static void keepLocations(StringRef input) {
+/// input is bytecode or has them, unless a flag says otherwise.
+static void keepLocations(llvm::MemoryBufferRef input) {
   llvm::cl::Option *flag =
       llvm::cl::getRegisteredOptions().lookup("mlir-print-debuginfo");
-  if (flag->getNumOccurrences() == 0 && input.contains("\n#loc"))
+  if (flag->getNumOccurrences() == 0 &&
+      (isBytecode(input) || input.getBuffer().contains("\n#loc")))
     flag->addOccurrence(0, flag->ArgStr, "true");
 }
 
@@ -39,11 +48,11 @@ int main(int argc, char **argv) {
     registerAllExtensions(registry);
     registerUpstreamPrecisionModels(registry);
     registry.insert<TunerDialect>();
-    // The op in question is often a whole program.
     registry.addExtension(+[](MLIRContext *context, TunerDialect *) {
-      context->printOpOnDiagnostic(false);
+      printModelLocations(*context);
     });
     registerAllPasses();
+    registerDevicePasses();
     registerPipelinePasses();
     registerPrecisionPasses();
     registerTransformsPasses();
@@ -56,7 +65,7 @@ int main(int argc, char **argv) {
       return MlirOptMain(argc, argv, inputPath, outputPath, registry);
 
     std::unique_ptr<llvm::MemoryBuffer> input = readInput(inputPath);
-    keepLocations(input->getBuffer());
+    keepLocations(*input);
     std::string output;
     llvm::raw_string_ostream stream(output);
     if (failed(MlirOptMain(stream, std::move(input), registry, config)))

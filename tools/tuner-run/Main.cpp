@@ -61,8 +61,17 @@ struct Flags {
       listed};
   cl::opt<std::string> saveGradients{
       "save-gradients",
-      cl::desc("Write the first step's gradients as safetensors"), file,
+      cl::desc("Write the first update's gradients as safetensors"), file,
       listed};
+  cl::opt<std::string> saveState{
+      "save-state",
+      cl::desc("Write the final parameters, optimizer state and loss scale as "
+               "safetensors"),
+      file, listed};
+  cl::opt<std::string> recordRanges{
+      "record-ranges",
+      cl::desc("Write each forward value's magnitudes, for --amp-fp16=ranges="),
+      file, listed};
   cl::opt<std::string> compare{
       "compare",
       cl::desc("Show how far the first step's gradients are from those of "
@@ -76,6 +85,16 @@ static bool isGiven(const cl::Option &flag) {
   return flag.getNumOccurrences() > 0;
 }
 
+static std::vector<std::string> listOutputs(const Flags &flags) {
+  std::vector<std::string> paths;
+  for (const cl::opt<std::string> *flag :
+       {&flags.report, &flags.saveGradients, &flags.saveState,
+        &flags.recordRanges})
+    if (isGiven(*flag))
+      paths.push_back(*flag);
+  return paths;
+}
+
 static void checkFlags(const Flags &flags) {
   for (const cl::opt<int64_t> *count :
        {&flags.steps, &flags.epochs, &flags.threads})
@@ -87,17 +106,18 @@ static void checkFlags(const Flags &flags) {
         llvm::formatv("--threads must be at most {0}", kMaxThreads));
   if (isGiven(flags.steps) && isGiven(flags.epochs))
     throw storage::Error("give --steps or --epochs, not both");
-  for (const cl::opt<std::string> *output :
-       {&flags.report, &flags.saveGradients})
-    if (isGiven(*output) && *output != "-")
-      storage::checkWritable(output->getValue());
+  if (isGiven(flags.compare) &&
+      (!listOutputs(flags).empty() || flags.steps > 1 || isGiven(flags.epochs)))
+    throw storage::Error("--compare runs one step, and writes no files");
+  checkDistinct(listOutputs(flags), {flags.input, flags.data, flags.compare});
+  for (const std::string &output : listOutputs(flags))
+    if (output != "-")
+      storage::checkWritable(output);
 }
 
 static int64_t countSteps(const Flags &flags, const runtime::Trainer &trainer) {
   if (isGiven(flags.steps))
     return flags.steps;
-  if (isGiven(flags.compare) && !isGiven(flags.epochs))
-    return 1;
   int64_t steps = 0;
   if (llvm::MulOverflow<int64_t>(flags.epochs, trainer.getStepsPerEpoch(),
                                  steps))
@@ -105,39 +125,87 @@ static int64_t countSteps(const Flags &flags, const runtime::Trainer &trainer) {
   return steps;
 }
 
+static void checkLoss(double loss, int64_t step) {
+  if (!std::isfinite(loss))
+    throw storage::Error(llvm::formatv("the loss is {0} at step {1}",
+                                       std::isnan(loss) ? "NaN" : "infinite",
+                                       step));
+}
+
 /// Shows about twenty steps of a short run, and a line a second of a long one.
+/// `gradients`, if given, are those of the first step that is not skipped.
 static History train(Step &step, int64_t steps, runtime::Gradients *gradients) {
   constexpr int64_t kLines = 20;
   History history{.compileSeconds = step.getCompileSeconds()};
   Stopwatch sinceLastLine;
   for (int64_t number = 1; number <= steps; ++number) {
     Stopwatch stopwatch;
-    double loss = step.getTrainer().step(number == 1 ? gradients : nullptr);
+    bool hasUpdated = history.skippedSteps < number - 1;
+    auto [loss, isSkipped] =
+        step.getTrainer().step(hasUpdated ? nullptr : gradients);
     history.stepSeconds.push_back(stopwatch.getSeconds());
     history.losses.push_back(loss);
-    if (!std::isfinite(loss))
-      throw storage::Error(llvm::formatv("the loss is {0} at step {1}",
-                                         std::isnan(loss) ? "NaN" : "infinite",
-                                         number));
-    if (number != 1 && number != steps &&
+    history.skippedSteps += int64_t{isSkipped};
+    checkLoss(loss, number);
+    if (number != 1 && number != steps && !isSkipped &&
         number % llvm::divideCeilSigned(steps, kLines) != 0 &&
         sinceLastLine.getSeconds() < 1)
       continue;
     sinceLastLine = {};
     llvm::errs() << llvm::formatv(
-                        "step {0,6}/{1}  loss {2,9:f5}  {3,8:f1} ms\n", number,
-                        steps, loss, 1e3 * history.stepSeconds.back())
+                        "step {0,6}/{1}  loss {2,9:f5}  {3,8:f1} ms{4}\n",
+                        number, steps, loss, 1e3 * history.stepSeconds.back(),
+                        isSkipped ? "  overflow, no update" : "")
                         .str();
   }
+  if (gradients && history.skippedSteps == steps)
+    throw storage::Error(
+        "every step overflowed, so there are no gradients; run "
+        "more steps, for the loss scale to fall");
   history.peakBytes = step.getTrainer().getPeakBytes();
   return history;
+}
+
+/// The gradients of the first step's rows, for which a loss scaler may have to
+/// lower its scale first.
+static runtime::Gradients computeFirstGradients(Step &step) {
+  constexpr int kMaxTries = 256;
+  runtime::Gradients gradients;
+  for (int tries = 0; tries < kMaxTries; ++tries) {
+    auto [loss, isSkipped] = step.getTrainer().step(&gradients);
+    checkLoss(loss, 1);
+    if (!isSkipped)
+      break;
+    step.getTrainer().rewind();
+  }
+  checkFinite(gradients);
+  return gradients;
+}
+
+static LogicalResult compare(const Flags &flags, Step &step,
+                             storage::TensorSource &data,
+                             const StepOptions &options) {
+  std::unique_ptr<Step> other = Step::load(flags.compare, data, options);
+  if (!other)
+    return failure();
+  if (other->countRows() != step.countRows())
+    throw storage::Error(llvm::formatv("cannot compare: a step of {0} takes "
+                                       "{1} rows, and one of {2} takes {3}",
+                                       flags.input.getValue(), step.countRows(),
+                                       flags.compare.getValue(),
+                                       other->countRows()));
+  runtime::Gradients reference = computeFirstGradients(*other);
+  printComparison(computeFirstGradients(step), reference, llvm::outs());
+  return success();
 }
 
 static LogicalResult run(const Flags &flags) {
   checkFlags(flags);
   StepOptions options{{flags.isa == InstructionSet::AVX2},
                       {flags.seed, !flags.noShuffle},
-                      flags.weights};
+                      flags.weights,
+                      listOutputs(flags),
+                      isGiven(flags.recordRanges)};
   if (options.compile.restrictToAVX2)
     runtime::restrictToAVX2();
   if (isGiven(flags.threads))
@@ -147,29 +215,19 @@ static LogicalResult run(const Flags &flags) {
   std::unique_ptr<Step> step = Step::load(flags.input, *data, options);
   if (!step)
     return failure();
-
-  runtime::Gradients reference;
-  if (isGiven(flags.compare)) {
-    std::unique_ptr<Step> other = Step::load(flags.compare, *data, options);
-    if (!other)
-      return failure();
-    if (other->countRows() != step->countRows())
-      throw storage::Error(
-          llvm::formatv("cannot compare: a step of {0} takes {1} rows, and one "
-                        "of {2} takes {3}",
-                        flags.input.getValue(), step->countRows(),
-                        flags.compare.getValue(), other->countRows()));
-    other->getTrainer().step(&reference);
-  }
+  if (isGiven(flags.compare))
+    return compare(flags, *step, *data, options);
 
   runtime::Gradients gradients;
-  bool needsGradients = isGiven(flags.saveGradients) || isGiven(flags.compare);
   History history = train(*step, countSteps(flags, step->getTrainer()),
-                          needsGradients ? &gradients : nullptr);
-  if (isGiven(flags.compare))
-    printComparison(gradients, reference, llvm::outs());
+                          isGiven(flags.saveGradients) ? &gradients : nullptr);
+  checkFinite(gradients);
   if (isGiven(flags.saveGradients))
     writeOutput(flags.saveGradients, encodeGradients(gradients));
+  if (isGiven(flags.saveState))
+    writeOutput(flags.saveState, storage::encodeSafetensors(step->getState()));
+  if (isGiven(flags.recordRanges))
+    writeOutput(flags.recordRanges, encodeRanges(step->getRanges()));
   if (isGiven(flags.report))
     writeOutput(flags.report, encodeReport(history));
   return success();

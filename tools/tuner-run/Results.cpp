@@ -16,11 +16,18 @@ std::string tuner::encodeReport(const History &history) {
     json.attribute("loss", history.losses);
     json.attribute("step_seconds", history.stepSeconds);
     json.attribute("compile_seconds", history.compileSeconds);
-    // Only a loss scaler skips steps, and bf16 needs none.
-    json.attribute("skipped_steps", 0);
+    json.attribute("skipped_steps", history.skippedSteps);
     json.attribute("peak_bytes", history.peakBytes);
   });
   return text + '\n';
+}
+
+void tuner::checkFinite(const runtime::Gradients &gradients) {
+  for (const auto &[name, gradient] : gradients)
+    if (!llvm::all_of(gradient.values,
+                      [](float value) { return std::isfinite(value); }))
+      throw storage::Error(
+          llvm::formatv("the gradient of '{0}' is NaN or infinite", name));
 }
 
 std::string tuner::encodeGradients(const runtime::Gradients &gradients) {

@@ -10,12 +10,16 @@ namespace tuner {
 
 struct History {
   std::vector<double> losses, stepSeconds;
+  int64_t skippedSteps = 0;
   double compileSeconds = 0;
   std::vector<int64_t> peakBytes;
 };
 
 /// The JSON of `--report`.
 std::string encodeReport(const History &history);
+
+/// Throws if a gradient is NaN or infinite somewhere.
+void checkFinite(const runtime::Gradients &gradients);
 
 /// The safetensors file of `--save-gradients`.
 std::string encodeGradients(const runtime::Gradients &gradients);

@@ -34,16 +34,19 @@ std::unique_ptr<Step> Step::load(StringRef path, storage::TensorSource &data,
   FailureOr<PlanOp> plan = getOrBuildPlan(*module, "tuner-run");
   if (failed(plan))
     return nullptr;
+  auto step = std::make_unique<Step>();
+  if (options.recordsRanges)
+    step->probes = addRangeProbes(*plan);
   FailureOr<runtime::Executable> executable = compile(*plan, options.compile);
   if (failed(executable))
     return nullptr;
 
-  auto step = std::make_unique<Step>();
   step->executable = std::move(*executable);
   step->compileSeconds = stopwatch.getSeconds();
   std::unique_ptr<storage::TensorSource> weights = openWeights(
       options.weights.empty() ? findWeights(*module, path)
                               : std::filesystem::path(options.weights));
+  checkDistinct(options.outputs, weights->getPath().string());
   step->trainer = std::make_unique<runtime::Trainer>(step->executable, *weights,
                                                      data, options.trainer);
   return step;
@@ -53,4 +56,39 @@ int64_t Step::countRows() const {
   if (executable.inputs.empty())
     return 0;
   return executable.inputs.front().type.shape.front() * executable.microBatches;
+}
+
+static std::string nameState(size_t stage, StringRef label) {
+  return llvm::formatv("stage{0}.{1}", stage, label);
+}
+
+std::map<std::string, storage::TensorView> Step::getState() const {
+  std::map<std::string, storage::TensorView> tensors;
+  for (auto [index, rank] : llvm::enumerate(executable.ranks)) {
+    for (const runtime::PlacedTensor &parameter : rank.parameters)
+      tensors[parameter.name] = trainer->view(index, parameter);
+    for (const runtime::PlacedTensor &state : rank.state)
+      tensors[nameState(index, state.name)] = trainer->view(index, state);
+  }
+  return tensors;
+}
+
+Ranges Step::getRanges() const {
+  std::map<std::string, storage::TensorView> state = getState();
+  Ranges ranges;
+  for (const RangeProbe &probe : probes) {
+    auto read = [&](StringRef label) {
+      double number = 0;
+      std::memcpy(&number, state.at(nameState(probe.stage, label)).bytes.data(),
+                  sizeof number);
+      return number;
+    };
+    // Of several values with one key, the extremes count.
+    Range &range = ranges[probe.key];
+    range.largest = std::max(range.largest, read(probe.largest));
+    double typical = read(probe.sum) / read(probe.count);
+    if (typical > 0 && (range.typical == 0 || typical < range.typical))
+      range.typical = std::min(typical, range.largest);
+  }
+  return ranges;
 }

@@ -6,6 +6,7 @@
 #include "Common/Tool.h"
 #include "tuner/Codegen/Compile.h"
 #include "tuner/Runtime/Trainer.h"
+#include "tuner/Transforms/RangeProbes.h"
 
 #include <chrono>
 
@@ -16,6 +17,9 @@ struct StepOptions {
   runtime::TrainerOptions trainer;
   /// By default the file that the program was imported from.
   std::string weights;
+  /// Must not be the weights.
+  std::vector<std::string> outputs;
+  bool recordsRanges = false;
 };
 
 class Step {
@@ -26,12 +30,17 @@ public:
 
   runtime::Trainer &getTrainer() { return *trainer; }
   int64_t countRows() const;
+  /// The parameters by their names, and the rest as `stageN.NAME`.
+  std::map<std::string, storage::TensorView> getState() const;
+  /// What the steps so far have recorded.
+  Ranges getRanges() const;
   /// From reading the file to having machine code.
   double getCompileSeconds() const { return compileSeconds; }
 
 private:
   runtime::Executable executable;
   std::unique_ptr<runtime::Trainer> trainer;
+  std::vector<RangeProbe> probes;
   double compileSeconds = 0;
 };
 

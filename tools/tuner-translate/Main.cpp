@@ -27,7 +27,7 @@ enum class Action : uint8_t { ImportOnnx, ExportReport, ExportSummary };
 struct Flags {
   cl::OptionCategory general{"General options"};
   cl::opt<Action> action{
-      cl::desc("What to do"), cl::Required, cl::cat(general),
+      cl::desc("What to do"), cl::cat(general),
       cl::values(clEnumValN(Action::ImportOnnx, "import-onnx",
                             "Turn an ONNX model into a program"),
                  clEnumValN(Action::ExportReport, "export-report",
@@ -165,6 +165,11 @@ int main(int argc, char **argv) {
     dropLibraryFlags();
     Flags flags;
     cl::ParseCommandLineOptions(argc, argv, kOverview);
+
+    if (flags.action.getNumOccurrences() == 0)
+      throw storage::Error(
+          "give --import-onnx, --export-report or --export-summary");
+    checkDistinct(flags.output.getValue(), flags.input.getValue());
 
     std::string output;
     llvm::raw_string_ostream stream(output);

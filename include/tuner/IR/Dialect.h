@@ -6,7 +6,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
-#include "tuner/Support/LLVM.h"
+#include "tuner/Precision/Interfaces.h"
 
 #include "tuner/IR/Enums.h.inc"
 
@@ -32,6 +32,7 @@ struct OptimizerSettings {
 };
 
 llvm::hash_code hash_value(const OptimizerSettings &settings);
+llvm::hash_code hash_value(const LossScaler &settings);
 
 /// Says why this release cannot read a format version, if it cannot.
 std::optional<std::string> describeUnknownFormat(int64_t version);

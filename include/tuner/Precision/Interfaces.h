@@ -10,16 +10,55 @@
 
 namespace tuner {
 
+/// Which combinations of types an op can take.
 enum class PrecisionClass : uint8_t {
-  /// Takes narrow operands, accumulates in f32, and declares its result type.
+  /// Takes operands of one type, accumulates in f32, and declares its results'.
   Contraction,
   /// Takes each operand narrow or wide, computes in f32, and declares its
-  /// result type.
+  /// results' types.
   Tolerant,
-  /// Is safe in either type, provided that its floats all have the same one.
+  /// Has one type for all of its floats.
   Follow,
-  /// Converts its one operand, of any type, to its result type.
+  /// Converts its one operand to its result's type.
   Cast
+};
+
+/// Which type an op should have.
+enum class PrecisionList : uint8_t {
+  /// Narrow.
+  White,
+  /// Whichever costs less.
+  Gray,
+  /// Computes in f32 below level O2.
+  Black,
+  /// Computes in f32 at every level.
+  ExtraBlack
+};
+
+/// What an op does to the magnitudes of its operands.
+enum class Arithmetic : uint8_t {
+  Other,
+  /// Passes on elements, give or take a sign. Rounding before it is the same as
+  /// rounding after it.
+  Moves,
+  /// Picks among elements by their size.
+  Clamps,
+  Adds,
+  Multiplies,
+  Divides,
+  Raises,
+  /// Adds up many elements.
+  Sums,
+  /// Numbers the elements of its result.
+  Counts,
+  /// Depends on the last bits of a large operand, as a sine does.
+  Periodic
+};
+
+struct PrecisionTraits {
+  PrecisionClass precisionClass;
+  Arithmetic arithmetic;
+  PrecisionList bf16List, fp16List;
 };
 
 /// Attached by the TableGen class of this name.
@@ -30,15 +69,50 @@ class HasPrecision : public OpTrait::TraitBase<Op, HasPrecision> {};
 template <typename Op>
 class HasFixedPrecision : public OpTrait::TraitBase<Op, HasFixedPrecision> {};
 
-/// Builds the casts around a dialect's ops. A dialect without this interface
-/// gets `arith.truncf` and `arith.extf`.
+/// How the loss is scaled, so that fp16 gradients do not underflow. The
+/// defaults are PyTorch's. With both factors 1, the scale is constant.
+struct LossScaler {
+  bool operator==(const LossScaler &) const = default;
+  LogicalResult verify(function_ref<InFlightDiagnostic()> emitError) const;
+
+  double scale = 65536;
+  /// The scale grows after this many steps in a row without an overflow.
+  double growth = 2, growthInterval = 2000;
+  /// It shrinks, to no less than 1, after this many overflows in a row.
+  double backoff = 0.5, backoffInterval = 1;
+};
+
+/// What the backward pass, derived or yet to be, means for precision.
+struct TrainingFacts {
+  /// What backward keeps from forward: operands in the type in which their op
+  /// reads them, and values in the type in which they are made.
+  SmallVector<OpOperand *> savedOperands;
+  SmallVector<Value> savedValues;
+  /// The ops that no gradient flows through, so that a device need not have it.
+  DenseSet<Operation *> withoutGradient;
+  /// The forward op that a backward op was derived from, and follows on lists.
+  DenseMap<Operation *, Operation *> origins;
+  /// The names of inputs and parameters.
+  DenseMap<Value, StringAttr> names;
+};
+
 class PrecisionDialectInterface
     : public DialectInterface::Base<PrecisionDialectInterface> {
 public:
   explicit PrecisionDialectInterface(Dialect *dialect) : Base(dialect) {}
 
+  /// Builds a cast beside one of the dialect's ops. A dialect without this
+  /// interface gets `arith.truncf` and `arith.extf`.
   virtual Value createCast(OpBuilder &builder, Location loc, Value value,
                            Type resultType) const = 0;
+
+  /// Adds the facts about a function of this dialect.
+  virtual void describeTraining(Operation *function,
+                                TrainingFacts &facts) const {}
+
+  /// Tells a function of this dialect that its loss needs scaling.
+  virtual void declareLossScaler(Operation *function,
+                                 const LossScaler &scaler) const {}
 };
 
 } // namespace tuner

@@ -3,16 +3,41 @@
 #ifndef TUNER_PRECISION_PASSES_H
 #define TUNER_PRECISION_PASSES_H
 
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Pass/Pass.h"
-#include "tuner/Support/LLVM.h"
+#include "tuner/Device/Device.h"
+#include "tuner/Precision/Interfaces.h"
+#include "tuner/Precision/Ranges.h"
 
 namespace tuner {
 
-/// What `--amp-bf16` does to one function, with `narrow` in place of bf16.
-void assignMixedPrecision(FunctionOpInterface function, FloatType narrow);
+enum class PrecisionLevel : uint8_t { OD, O1, O2 };
 
-/// Gives `linalg.matmul` and `linalg.batch_matmul` the precision interface.
+/// The options of `--amp-bf16` and `--amp-fp16`.
+struct MixedPrecisionOptions {
+  NarrowType type = NarrowType::BF16;
+  PrecisionLevel level = PrecisionLevel::O1;
+  std::vector<std::string> allow, deny, denyNames;
+  Ranges ranges;
+  /// To declare on the functions that come to compute in the narrow type.
+  std::optional<LossScaler> scaler;
+  /// If not null, gets a table of the decisions.
+  raw_ostream *explanation = nullptr;
+};
+
+/// What those passes do. On failure the module is unchanged.
+LogicalResult assignMixedPrecision(ModuleOp module,
+                                   const MixedPrecisionOptions &options);
+
+/// Prints which list each op of the loaded dialects is on for this device.
+LogicalResult printPrecisionLists(const Device &device,
+                                  const MixedPrecisionOptions &options,
+                                  raw_ostream &stream);
+
+/// Takes `OD`, `O1` and `O2` in any letter case.
+std::optional<PrecisionLevel> parsePrecisionLevel(StringRef name);
+
+/// Gives the precision interface to `linalg.matmul`, `linalg.batch_matmul`,
+/// `arith.truncf` and `arith.extf`.
 void registerUpstreamPrecisionModels(DialectRegistry &registry);
 
 #define GEN_PASS_DECL

@@ -69,14 +69,20 @@ struct ReportLoss {
   Offset sum = 0, count = 0;
 };
 
+/// The point at which an f32 says, by not being zero, that the step is skipped.
+struct ReportOverflow {
+  Offset offset = 0;
+};
+
 /// The point at which these f32 gradients, named as their parameters, are
 /// whole.
 struct ReportGradients {
   std::vector<PlacedTensor> gradients;
 };
 
-using Instruction = std::variant<RunJob, LoadInput, LoadRandomKey, Send,
-                                 Receive, ReportLoss, ReportGradients>;
+using Instruction =
+    std::variant<RunJob, LoadInput, LoadRandomKey, Send, Receive, ReportLoss,
+                 ReportOverflow, ReportGradients>;
 
 struct Constant {
   Offset offset = 0;
@@ -88,6 +94,9 @@ struct Rank {
   int64_t arenaBytes = 0;
   /// Loaded from the weights once. Several ranks may hold a frozen one.
   std::vector<PlacedTensor> parameters;
+  /// What else lasts from step to step.
+  std::vector<PlacedTensor> state;
+  /// Copied into the arena once.
   std::vector<Constant> constants;
   /// What the rank does in each step.
   std::vector<Instruction> instructions;

@@ -29,6 +29,13 @@ struct Gradient {
 };
 using Gradients = std::map<std::string, Gradient>;
 
+struct StepResult {
+  /// From before the update.
+  double loss = 0;
+  /// Whether a gradient overflowed, so that only the loss scaler changed.
+  bool isSkipped = false;
+};
+
 /// Runs all ranks of an executable in this process.
 class Trainer {
 public:
@@ -41,9 +48,15 @@ public:
   /// An epoch leaves out the rows that do not fill a whole step.
   int64_t getStepsPerEpoch() const;
 
-  /// Runs the next step and returns its loss, from before the update. Fills
-  /// `gradients`, if given, with those of all trainable parameters.
-  double step(Gradients *gradients = nullptr);
+  /// Runs the next step. Fills `gradients`, if given, with those of all
+  /// trainable parameters.
+  StepResult step(Gradients *gradients = nullptr);
+
+  /// Makes the next step take the rows and random numbers of the first.
+  void rewind();
+
+  /// A view of one of a rank's parameters or state, which steps then change.
+  storage::TensorView view(size_t rank, const PlacedTensor &tensor) const;
 
   /// For each rank, the most memory that it has held, scratch included.
   std::vector<int64_t> getPeakBytes() const;

@@ -36,4 +36,26 @@ def Tuner_OptimizerAttr : AttrDef<Tuner_Dialect, "Optimizer"> {
   let genVerifyDecl = 1;
 }
 
+def Tuner_LossScalerAttr : AttrDef<Tuner_Dialect, "LossScaler"> {
+  let mnemonic = "loss_scaler";
+  let summary = "A factor on the loss that keeps fp16 gradients in range";
+  let description = [{
+    Backward starts from `scale` times the loss, and the gradients are divided
+    by it before the update. If one of them is not finite, on any stage, the
+    step changes nothing but the scaler.
+
+    After `backoff_interval = 1` such steps in a row, the scale is multiplied by
+    `backoff = 0.5`, but stays 1 or more. After `growth_interval = 2000` others
+    in a row it is multiplied by `growth = 2`, if the product is finite.
+
+    Constraints: (C1) `scale` and `growth` are finite in f32, and 1 or more. (C2)
+    `0 < backoff <= 1`. (C3) The intervals are whole numbers from 1 to 2^31.
+
+    Example: `#tuner.loss_scaler<scale = 1024, growth_interval = 100>`
+  }];
+  let parameters = (ins "::tuner::LossScaler":$settings);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
 #endif // TUNER_IR_ATTRIBUTES_TD

@@ -106,10 +106,13 @@ def Tuner_ConvolutionFilterGradOp : Tuner_ConvolutionLikeOp<
 }
 }
 
+// Pools are white for fp16 alone: bf16's rounding makes ties that misdirect the
+// gradient, which is worth it only if the input is narrow anyway.
 class Tuner_PoolLikeOp<string mnemonic, dag tensors, string format,
                        list<Trait> traits = []>
     : Tuner_ComputeOp<mnemonic, !listconcat(
-        [SameOperandsAndResultElementType, HasPrecision<"Follow">], traits)> {
+        [SameOperandsAndResultElementType,
+         HasPrecision<"Follow", [], "Clamps", fp16 = "White">], traits)> {
   let arguments = !con(tensors, (ins DenseI64ArrayAttr:$size), WindowAttrs);
   let results = (outs Tuner_Floats:$result);
   let assemblyFormat = !strconcat(format, " `size` `=` $size ", WindowFormat,

@@ -20,6 +20,7 @@ def Tuner_Dialect : Dialect {
     |---|---|---|
     | `tuner.format = N` | the module | The version of the text format; 1 if absent. |
     | `tuner.weights = "path"` | the module | The file that holds the parameters' values. |
+    | `tuner.device = {...}` | the module | The device that `--attach-device` named. |
     | `tuner.stage = N` | a forward op | The pipeline stage that the user wants it in. |
     | `tuner.role = #tuner.role<backward>` | an op | Its role. Without one, an op is backward if an operand is. |
     | `tuner.origin = N` | an op | Shared by a forward op and the backward ops derived from it. |
@@ -28,6 +29,7 @@ def Tuner_Dialect : Dialect {
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$format,
     "::mlir::StringAttr":$weights,
+    "::mlir::DictionaryAttr":$device,
     "::mlir::IntegerAttr":$stage,
     "::tuner::RoleAttr":$role,
     "::mlir::IntegerAttr":$origin
@@ -49,6 +51,7 @@ def Tuner_Dialect : Dialect {
     void registerMovementOps();
     void registerNetworkOps();
     void registerPlanOps();
+    void registerPrecisionSupport();
     void registerProgramOps();
 
   public:

@@ -28,45 +28,54 @@ class Tuner_BinaryOp<string mnemonic, string meaning, Type type,
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($result)";
 }
 
-// Functions that lose too much in a narrow type have no precision class.
-class Tuner_FunctionOp<string mnemonic, string meaning>
-    : Tuner_UnaryOp<mnemonic, meaning, Tuner_Floats, [Differentiable]>;
+// A differentiable op that has one type for all of its floats.
+class Follows<string arithmetic = "Other", string bf16 = "Gray",
+              string fp16 = bf16>
+    : TraitList<[Differentiable,
+                 HasPrecision<"Follow", [], arithmetic, bf16, fp16>]>;
 
-defvar FollowsOperands = [Differentiable, HasPrecision<"Follow">];
+class Tuner_FunctionOp<string mnemonic, string meaning, Trait precision>
+    : Tuner_UnaryOp<mnemonic, meaning, Tuner_Floats, [precision]>;
 
-def Tuner_NegOp : Tuner_UnaryOp<"neg", "`-x`", Tuner_Numbers, FollowsOperands>;
+def Tuner_NegOp : Tuner_UnaryOp<"neg", "`-x`", Tuner_Numbers, [Follows<"Moves">]>;
 def Tuner_AbsOp : Tuner_UnaryOp<"abs", "The magnitude, with slope 0 at 0",
-                                Tuner_Numbers, FollowsOperands>;
+                                Tuner_Numbers, [Follows<"Moves">]>;
 def Tuner_ReluOp : Tuner_UnaryOp<"relu", "`max(x, 0)`, with slope 0 at 0",
-                                 Tuner_Numbers, FollowsOperands>;
-def Tuner_TanhOp : Tuner_UnaryOp<"tanh", "The hyperbolic tangent",
-                                 Tuner_Floats, FollowsOperands>;
-def Tuner_SigmoidOp : Tuner_UnaryOp<"sigmoid", "`1 / (1 + exp(-x))`",
-                                    Tuner_Floats, FollowsOperands>;
-def Tuner_ExpOp : Tuner_FunctionOp<"exp", "`e` to the power `x`">;
-def Tuner_LogOp : Tuner_FunctionOp<"log", "The natural logarithm">;
-def Tuner_SqrtOp : Tuner_FunctionOp<"sqrt", "The square root">;
-def Tuner_ErfOp : Tuner_FunctionOp<"erf", "Gauss's error function">;
-def Tuner_SinOp : Tuner_FunctionOp<"sin", "The sine of an angle in radians">;
-def Tuner_CosOp : Tuner_FunctionOp<"cos", "The cosine of an angle in radians">;
-def Tuner_FloorOp : Tuner_FunctionOp<"floor", "Rounds toward minus infinity">;
+                                 Tuner_Numbers, [Follows<"Moves">]>;
+def Tuner_TanhOp : Tuner_FunctionOp<"tanh", "The hyperbolic tangent", Follows<>>;
+def Tuner_SigmoidOp : Tuner_FunctionOp<"sigmoid", "`1 / (1 + exp(-x))`",
+                                       Follows<>>;
+def Tuner_ErfOp : Tuner_FunctionOp<"erf", "Gauss's error function", Follows<>>;
+// What is black for fp16 alone can leave its range, which bf16 shares with f32.
+def Tuner_ExpOp : Tuner_FunctionOp<"exp", "`e` to the power `x`",
+                                   Follows<fp16 = "Black">>;
+def Tuner_SqrtOp : Tuner_FunctionOp<"sqrt", "The square root",
+                                    Follows<fp16 = "Black">>;
+def Tuner_LogOp : Tuner_FunctionOp<"log", "The natural logarithm",
+                                   Follows<"Other", "Black">>;
+def Tuner_SinOp : Tuner_FunctionOp<"sin", "The sine of an angle in radians",
+                                   Follows<"Periodic", "Black">>;
+def Tuner_CosOp : Tuner_FunctionOp<"cos", "The cosine of an angle in radians",
+                                   Follows<"Periodic", "Black">>;
+def Tuner_FloorOp : Tuner_FunctionOp<"floor", "Rounds toward minus infinity",
+                                     Follows<"Periodic", "Black">>;
 def Tuner_NotOp : Tuner_UnaryOp<"not", "Logical negation", Tuner_Booleans>;
 
 let hasFolder = 1 in {
 def Tuner_AddOp : Tuner_BinaryOp<"add", "`lhs + rhs`", Tuner_Numbers,
-                                 FollowsOperands # [Commutative]>;
+                                 [Follows<"Adds">, Commutative]>;
 def Tuner_SubOp : Tuner_BinaryOp<"sub", "`lhs - rhs`", Tuner_Numbers,
-                                 FollowsOperands>;
+                                 [Follows<"Adds">]>;
 def Tuner_MulOp : Tuner_BinaryOp<"mul", "`lhs * rhs`", Tuner_Numbers,
-                                 FollowsOperands # [Commutative]>;
+                                 [Follows<"Multiplies">, Commutative]>;
 def Tuner_DivOp : Tuner_BinaryOp<"div", "`lhs / rhs`", Tuner_Numbers,
-                                 [Differentiable]> {
+                                 [Follows<"Divides", fp16 = "Black">]> {
   let description = [{
     Integer division rounds toward zero, and gives 0 for a divisor of 0.
   }];
 }
-def Tuner_PowOp : Tuner_BinaryOp<"pow", "`lhs` to the power `rhs`",
-                                 Tuner_Floats, [Differentiable]>;
+def Tuner_PowOp : Tuner_BinaryOp<"pow", "`lhs` to the power `rhs`", Tuner_Floats,
+                                 [Follows<"Raises", fp16 = "Black">]>;
 def Tuner_AndOp : Tuner_BinaryOp<"and", "Logical conjunction", Tuner_Booleans,
                                  [Commutative]>;
 def Tuner_OrOp : Tuner_BinaryOp<"or", "Logical disjunction", Tuner_Booleans,
@@ -77,9 +86,9 @@ let description = [{
   A NaN in either operand gives NaN. Equal operands share the gradient evenly.
 }] in {
 def Tuner_MaxOp : Tuner_BinaryOp<"max", "The larger operand", Tuner_Numbers,
-                                 FollowsOperands # [Commutative]>;
+                                 [Follows<"Clamps">, Commutative]>;
 def Tuner_MinOp : Tuner_BinaryOp<"min", "The smaller operand", Tuner_Numbers,
-                                 FollowsOperands # [Commutative]>;
+                                 [Follows<"Clamps">, Commutative]>;
 }
 
 class BooleansLike<string model, string booleans>
@@ -102,7 +111,7 @@ def Tuner_CompareOp : Tuner_PointwiseOp<"compare",
   let assemblyFormat = "`` $predicate $lhs `,` $rhs attr-dict `:` type($lhs)";
 }
 
-def Tuner_SelectOp : Tuner_PointwiseOp<"select", FollowsOperands # [
+def Tuner_SelectOp : Tuner_PointwiseOp<"select", [Follows<"Moves">,
     AllTypesMatch<["on_true", "on_false", "result"]>,
     BooleansLike<"result", "condition">]> {
   let summary = "Takes each element from one of two tensors";
@@ -119,7 +128,8 @@ def Tuner_SelectOp : Tuner_PointwiseOp<"select", FollowsOperands # [
 }
 
 def Tuner_CastOp : Tuner_PointwiseOp<"cast",
-    [SameOperandsAndResultShape, Differentiable, HasPrecision<"Cast">]> {
+    [SameOperandsAndResultShape, Differentiable,
+     HasPrecision<"Cast", [], "Moves">]> {
   let summary = "Converts to another element type";
   let description = [{
     A float rounds to the nearest float, ties to even, and toward zero to an

@@ -43,7 +43,8 @@ def Tuner_SlotKind : Tuner_Enum<"SlotKind", "what a slot holds", [
   I32EnumCase<"Temporary", 5, "temporary">,
   I32EnumCase<"Input", 6, "input">,
   I32EnumCase<"RandomKey", 7, "random_key">,
-  I32EnumCase<"Activation", 8, "activation">
+  I32EnumCase<"Activation", 8, "activation">,
+  I32EnumCase<"Overflow", 9, "overflow">
 ]>;
 
 def Tuner_JobKind : Tuner_Enum<"JobKind", "what a job computes", [
@@ -52,7 +53,9 @@ def Tuner_JobKind : Tuner_Enum<"JobKind", "what a job computes", [
   I32EnumCase<"Forward", 2, "forward">,
   I32EnumCase<"Backward", 3, "backward">,
   I32EnumCase<"Reduce", 4, "reduce">,
-  I32EnumCase<"Optimizer", 5, "optimizer">
+  I32EnumCase<"Unscale", 5, "unscale">,
+  I32EnumCase<"Vote", 6, "vote">,
+  I32EnumCase<"Optimizer", 7, "optimizer">
 ]>;
 
 #endif // TUNER_IR_ENUMS_TD

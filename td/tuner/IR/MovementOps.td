@@ -17,7 +17,8 @@ def Tuner_ConstantOp : Tuner_ComputeOp<"constant",
   let hasFolder = 1;
 }
 
-def Tuner_IotaOp : Tuner_ComputeOp<"iota"> {
+def Tuner_IotaOp : Tuner_ComputeOp<"iota",
+    [HasPrecision<"Follow", [], "Counts">]> {
   let summary = "Each element's position in row-major order";
   let description = [{
     Example: `%positions = tuner.iota : tensor<128xi64>`
@@ -28,10 +29,11 @@ def Tuner_IotaOp : Tuner_ComputeOp<"iota"> {
 }
 
 // An op whose result is made of elements of its operands.
-class Tuner_MovementOp<string mnemonic, list<Trait> traits>
+class Tuner_MovementOp<string mnemonic, list<Trait> traits,
+                       string precisionList = "Gray">
     : Tuner_ComputeOp<mnemonic, !listconcat(
-        [Tuner_FoldsConstants, Differentiable, HasPrecision<"Follow">],
-        traits)> {
+        [Tuner_FoldsConstants, Differentiable,
+         HasPrecision<"Follow", [], "Moves", precisionList>], traits)> {
   let results = (outs Tuner_Tensor:$result);
   let hasVerifier = 1;
 }
@@ -114,7 +116,7 @@ def Tuner_ConcatOp : Tuner_MovementOp<"concat",
 }
 
 def Tuner_GatherOp : Tuner_MovementOp<"gather",
-    [AllElementTypesMatch<["input", "result"]>]> {
+    [AllElementTypesMatch<["input", "result"]>], "ExtraBlack"> {
   let summary = "Looks up slices by index, as an embedding does";
   let description = [{
     Replaces `axis` of the input by the axes of `indices`. A negative index
@@ -133,7 +135,8 @@ def Tuner_GatherOp : Tuner_MovementOp<"gather",
 }
 
 def Tuner_ScatterAddOp : Tuner_ComputeOp<"scatter_add",
-    [AllElementTypesMatch<["updates", "result"]>]> {
+    [AllElementTypesMatch<["updates", "result"]>,
+     HasPrecision<"Follow", [], "Other", "ExtraBlack">]> {
   let summary = "Adds slices into zeros by index: the gradient of a gather";
   let description = [{
     Constraints: (C1) `0 <= axis < rank(result)`. (C2) `updates` has the shape
@@ -180,7 +183,7 @@ class Tuner_ReductionOp<string mnemonic, list<Trait> traits>
 }
 
 def Tuner_ReduceSumOp : Tuner_ReductionOp<"reduce_sum",
-    [HasPrecision<"Tolerant", ["isResultNarrowable"]>]> {
+    [HasPrecision<"Tolerant", ["isResultNarrowable"], "Sums">]> {
   let summary = "Adds up along axes";
   let description = [{
     Floats accumulate in f32 or wider, in an unspecified order.
@@ -193,7 +196,7 @@ def Tuner_ReduceSumOp : Tuner_ReductionOp<"reduce_sum",
 }
 
 def Tuner_ReduceMaxOp : Tuner_ReductionOp<"reduce_max",
-    [SameOperandsAndResultElementType, HasPrecision<"Follow">]> {
+    [SameOperandsAndResultElementType, HasPrecision<"Follow", [], "Clamps">]> {
   let summary = "The largest element along axes";
   let description = [{
     Equal maxima share the gradient evenly.
@@ -206,7 +209,8 @@ def Tuner_ReduceMaxOp : Tuner_ReductionOp<"reduce_max",
 }
 
 def Tuner_CumSumOp : Tuner_ComputeOp<"cumsum",
-    [SameOperandsAndResultType, Tuner_FoldsConstants, Differentiable]> {
+    [SameOperandsAndResultType, Tuner_FoldsConstants, Differentiable,
+     HasPrecision<"Follow", [], "Sums", "Black">]> {
   let summary = "Running sums along one axis";
   let description = [{
     With `reverse`, the sums run from the end.

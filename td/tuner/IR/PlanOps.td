@@ -104,9 +104,10 @@ def Tuner_SlotOp : Tuner_InStageOp<"slot", NamesItsResult> {
     | Kind | Lifetime | Label | Holds |
     |---|---|---|---|
     | `parameter` | persistent | its symbol | the parameter, loaded from the weights |
-    | `state` | persistent | a name | optimizer state, zero at first |
+    | `state` | persistent | a name | the optimizer's or the scaler's state, at first `initial` or zero |
     | `gradient` | step | the parameter's symbol | what the optimizer job applies |
     | `loss`, `count` | step | | the sums whose quotient is reported |
+    | `overflow` | step | | zero, unless the step makes no update |
     | `temporary` | step | | anything else that all micro-batches share |
     | `input` | micro-batch | the name in the data | rows, filled by the runtime |
     | `random_key` | micro-batch | the stream | a `tuner.random_key`, filled by the runtime |
@@ -115,15 +116,18 @@ def Tuner_SlotOp : Tuner_InStageOp<"slot", NamesItsResult> {
     A slot that lasts for a micro-batch has one instance for each. Storage is
     reused after an instance's last use.
 
-    Constraints: (C1) the label and the type suit the kind.
+    Constraints: (C1) the label and the type suit the kind. (C2) Only a state of
+    type `tensor<f32>` has an `initial` value.
 
     Example: `%ids = tuner.slot input "input_ids" : tensor<2x128xi64>`
   }];
   let arguments = (ins Tuner_SlotKindAttr:$kind, OptionalAttr<AnyAttr>:$label,
-                       TypeAttrOf<Tuner_Tensor>:$tensor_type);
+                       TypeAttrOf<Tuner_Tensor>:$tensor_type,
+                       OptionalAttr<F32Attr>:$initial);
   let results = (outs Tuner_SlotType:$result);
   let assemblyFormat = [{
-    `` $kind `` custom<SlotLabel>($label) attr-dict `:` $tensor_type
+    `` $kind `` custom<SlotLabel>($label) (`initial` $initial^)? attr-dict `:`
+    $tensor_type
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{

@@ -31,7 +31,7 @@ def Tuner_ProgramOp : Tuner_Op<"program", [
   let description = [{
     The arguments are rows of the training data. Each is found there under its
     own name, or under the string before `as`. The optimizer is AdamW unless
-    one is declared.
+    one is declared. A `loss_scaler <...>` may follow it.
 
     Constraints: (C1) inputs have different names. (C2) They are tensors with
     one and the same leading size, the rows of a micro-batch. (C3) The body ends
@@ -51,6 +51,7 @@ def Tuner_ProgramOp : Tuner_Op<"program", [
                        TypeAttrOf<FunctionType>:$function_type,
                        StrArrayAttr:$input_names,
                        Tuner_OptimizerAttr:$optimizer,
+                       OptionalAttr<Tuner_LossScalerAttr>:$loss_scaler,
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
                        OptionalAttr<DictArrayAttr>:$res_attrs);
   let regions = (region SizedRegion<1>:$body);
@@ -68,6 +69,8 @@ def Tuner_ProgramOp : Tuner_Op<"program", [
     bool isDifferentiated();
     /// The ops of the body that have the backward role, stated or inherited.
     DenseSet<Operation *> getBackwardOps();
+    /// The values, integers apart, that depend on a trainable parameter.
+    DenseSet<Value> getActiveValues();
   }];
 }
 
@@ -117,8 +120,9 @@ def Tuner_GradientOp : Tuner_SinkOp<"gradient"> {
 def Tuner_SeedOp : Tuner_InProgramOp<"seed", [Pure]> {
   let summary = "The gradient of each element of the losses";
   let description = [{
-    One over the count of the whole step, so that the gradients do not depend on
-    how the step is cut into micro-batches. It always has the backward role.
+    The loss scale, or 1, over the count of the whole step, so that the gradients
+    do not depend on how the step is cut into micro-batches. It always has the
+    backward role.
 
     Example: `%seed = tuner.seed`
   }];

@@ -10,8 +10,8 @@ def PrecisionOpInterface : OpInterface<"PrecisionOpInterface"> {
     this interface keeps the types that it has.
   }];
   let methods = [
-    InterfaceMethod<"Returns how the op's precision is chosen.",
-      "::tuner::PrecisionClass", "getPrecisionClass">,
+    StaticInterfaceMethod<"Returns what holds for every op of this kind.",
+      "::tuner::PrecisionTraits", "getPrecisionTraits">,
     InterfaceMethod<[{
         Returns whether float operand `index` may be narrow. Any other operand
         keeps its type.
@@ -33,20 +33,29 @@ def PrecisionOpInterface : OpInterface<"PrecisionOpInterface"> {
   ];
 }
 
-class DefinesPrecisionClass<string precisionClass>
+class DefinesPrecisionTraits<string precisionClass, string arithmetic,
+                             string bf16, string fp16>
     : NativeOpTrait<"HasPrecision", [], [{}], [{
-  ::tuner::PrecisionClass $cppClass::getPrecisionClass() {
-    return ::tuner::PrecisionClass::}] # precisionClass # [{;
+  ::tuner::PrecisionTraits $cppClass::getPrecisionTraits() {
+    return {::tuner::PrecisionClass::}] # precisionClass # [{,
+            ::tuner::Arithmetic::}] # arithmetic # [{,
+            ::tuner::PrecisionList::}] # bf16 # [{,
+            ::tuner::PrecisionList::}] # fp16 # [{};
   }
 }]> {
   let cppNamespace = "::tuner";
 }
 
-// Implements the interface for an op of a fixed class. `overrides` names the
-// other methods that the op defines.
-class HasPrecision<string precisionClass, list<string> overrides = []>
+// Implements the interface. The strings are members of the enumerations in
+// `PrecisionTraits`, and `overrides` names the other methods that the op has.
+class HasPrecision<string precisionClass, list<string> overrides = [],
+                   string arithmetic = "Other",
+                   string bf16 = !cond(!eq(precisionClass, "Contraction"): "White",
+                                       !eq(precisionClass, "Tolerant"): "Black",
+                                       true: "Gray"),
+                   string fp16 = bf16>
     : TraitList<[DeclareOpInterfaceMethods<PrecisionOpInterface, overrides>,
-                 DefinesPrecisionClass<precisionClass>]>;
+                 DefinesPrecisionTraits<precisionClass, arithmetic, bf16, fp16>]>;
 
 // Marks a function that is past the point where precision can be assigned.
 def HasFixedPrecision : NativeOpTrait<"HasFixedPrecision"> {

@@ -1,0 +1,157 @@
+#include "Device/Description.h"
+
+#include "Support/Names.h"
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <charconv>
+#include <cmath>
+
+using namespace tuner;
+
+constexpr int64_t kFormatVersion = 1;
+
+ArrayRef<StringLiteral> tuner::getDeviceKeys() {
+  static constexpr auto kKeys = std::to_array<StringLiteral>(
+      {"version", "name", "description", "memory", "memory_bandwidth",
+       "link_bandwidth", "f32_rate", "fp16_rate", "fp16_ops",
+       "fp16_forward_ops", "fp16_missing_ops", "bf16_rate", "bf16_ops",
+       "bf16_forward_ops", "bf16_missing_ops", "unverified"});
+  return kKeys;
+}
+
+static bool isList(StringRef key) {
+  return key.ends_with("_ops") || key == "unverified";
+}
+
+/// Reads a positive number, a decimal or binary prefix, and `unit`.
+static std::optional<double> parseQuantity(StringRef text, StringRef unit) {
+  double number = 0;
+  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  StringRef prefix = text.drop_front(end - text.begin()).ltrim();
+  // Links are often given in bits, as `Gb/s`.
+  if (error != std::errc() || prefix.ends_with("b/s") ||
+      !prefix.consume_back_insensitive(unit))
+    return std::nullopt;
+  if (!prefix.empty()) {
+    size_t power = StringRef("kmgtp").find_insensitive(prefix.front());
+    bool isBinary = prefix.drop_front().equals_insensitive("i");
+    if (power == StringRef::npos || (prefix.size() > 1 && !isBinary))
+      return std::nullopt;
+    number *= std::pow(isBinary ? 1024 : 1000, power + 1);
+  }
+  return number > 0 && std::isfinite(number) ? std::optional(number)
+                                             : std::nullopt;
+}
+
+static LogicalResult readQuantity(const Field &field, StringRef unit,
+                                  StringRef example,
+                                  std::optional<double> &figure) {
+  figure = parseQuantity(field.values.front(), unit);
+  if (figure)
+    return success();
+  return emitError(field.loc)
+         << "'" << field.key
+         << "' must be a positive number with its unit, such "
+         << "as " << example << unit << ", got '" << field.values.front()
+         << "'";
+}
+
+static LogicalResult readSupport(const Field &field, StringRef key,
+                                 TypeSupport &support) {
+  if (key == "rate")
+    return readQuantity(field, "FLOP/s", "312 T", support.rate);
+  OpSet &ops = *llvm::StringSwitch<OpSet *>(key)
+                    .Case("forward_ops", &support.forwardOps)
+                    .Case("missing_ops", &support.missingOps)
+                    .Default(&support.ops);
+  for (StringRef name : field.values) {
+    if (key == "ops" && name.equals_insensitive("all"))
+      support.hasAllOps = true;
+    else if (failed(ops.add(name, field.loc)))
+      return failure();
+  }
+  return success();
+}
+
+static LogicalResult verifyKey(StringRef key, Location loc) {
+  if (llvm::is_contained(getDeviceKeys(), key))
+    return success();
+  return emitError(loc) << "a device has no '" << key << "'"
+                        << suggest(key, llvm::to_vector_of<std::string>(
+                                            getDeviceKeys()));
+}
+
+static LogicalResult readField(const Field &field, Device &device) {
+  StringRef key = field.key;
+  if (failed(verifyKey(key, field.loc)))
+    return failure();
+  if (!isList(key) && field.values.size() != 1)
+    return emitError(field.loc) << "'" << key << "' must have one value";
+  if (key == "version")
+    return success();
+  if (key.consume_front("fp16_"))
+    return readSupport(field, key, device.fp16);
+  if (key.consume_front("bf16_"))
+    return readSupport(field, key, device.bf16);
+  if (key == "memory")
+    return readQuantity(field, "B", "80 Gi", device.memory);
+  if (key == "f32_rate")
+    return readQuantity(field, "FLOP/s", "19.5 T", device.f32Rate);
+  if (key.ends_with("_bandwidth"))
+    return readQuantity(field, "B/s", "300 G",
+                        key == "link_bandwidth" ? device.linkBandwidth
+                                                : device.memoryBandwidth);
+  if (key != "unverified") {
+    (key == "name" ? device.name : device.description) = field.values.front();
+    return success();
+  }
+  for (StringRef marked : field.values)
+    if (failed(verifyKey(device.unverified.emplace_back(marked.lower()),
+                         field.loc)))
+      return failure();
+  return success();
+}
+
+FailureOr<Device> tuner::interpretDescription(ArrayRef<Field> fields,
+                                              Location loc) {
+  for (const Field &field : fields)
+    if (field.key == "version" && failed(verifyVersion(field, kFormatVersion)))
+      return failure();
+
+  Builder builder(loc.getContext());
+  Device device;
+  NamedAttrList written;
+  written.set("version", builder.getStringAttr(Twine(kFormatVersion)));
+  for (const Field &field : fields) {
+    if (failed(readField(field, device)))
+      return failure();
+    auto values = llvm::to_vector_of<StringRef>(field.values);
+    written.set(field.key, isList(field.key)
+                               ? Attribute(builder.getStrArrayAttr(values))
+                               : builder.getStringAttr(values.front()));
+  }
+  if (device.name.empty())
+    return emitError(loc, "a device must have a 'name'");
+  device.fields = written.getDictionary(loc.getContext());
+  return device;
+}
+
+FailureOr<std::vector<Field>> tuner::unpackDescription(DictionaryAttr fields,
+                                                       Location loc) {
+  std::vector<Field> unpacked;
+  for (NamedAttribute entry : fields) {
+    Field &field = unpacked.emplace_back(loc, entry.getName().str());
+    Attribute scalar = entry.getValue();
+    auto list = dyn_cast<ArrayAttr>(scalar);
+    for (Attribute item : list ? list.getValue() : ArrayRef(scalar)) {
+      auto text = dyn_cast<StringAttr>(item);
+      if (!text)
+        return emitError(loc) << "the device's '" << field.key
+                              << "' must be a string or a list of strings";
+      field.values.push_back(text.str());
+    }
+  }
+  return unpacked;
+}

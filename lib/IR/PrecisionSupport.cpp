@@ -1,0 +1,149 @@
+// What the dialect tells mixed precision, beyond each op's traits.
+
+#include "tuner/IR/TensorBuilder.h"
+
+using namespace tuner;
+
+/// The values that are the same for all micro-batches, or as good as free, and
+/// so do not count as saved.
+static DenseSet<Value> findUnsaved(Block &body) {
+  DenseSet<Value> unsaved;
+  DenseSet<Value> invariant;
+  for (Operation &op : body) {
+    if (op.getNumRegions() == 0 &&
+        llvm::all_of(op.getOperands(), [&](Value operand) {
+          return invariant.contains(operand);
+        }))
+      invariant.insert_range(op.getResults());
+    else if (isa<BroadcastOp>(op))
+      unsaved.insert(op.getResult(0));
+  }
+  unsaved.insert_range(invariant);
+  return unsaved;
+}
+
+namespace {
+
+/// Runs derivative rules to see which forward values they use.
+class RuleProbe final : public GradientBuilder {
+public:
+  RuleProbe(OpBuilder &builder, const DenseSet<Value> &active)
+      : GradientBuilder(builder, builder.getUnknownLoc()), active(active) {}
+
+  bool needsGradient(Value operand) const final {
+    return active.contains(operand);
+  }
+  RankedTensorType getGradientType(Value operand) const final {
+    return typeOf(operand);
+  }
+  void contribute(Value, Value gradient) final { used.insert(gradient); }
+  void contributeSlice(Value, Value gradient, int64_t, int64_t) final {
+    used.insert(gradient);
+  }
+
+  DenseSet<Value> findUsedValues(DifferentiableOpInterface op) {
+    Block scratch;
+    Value gradient = scratch.addArgument(op->getResult(0).getType(), getLoc());
+    getBuilder().setInsertionPointToEnd(&scratch);
+    op.differentiate(*this, gradient);
+    for (Operation &backward : llvm::reverse(scratch))
+      if (llvm::any_of(backward.getResults(),
+                       [&](Value result) { return used.contains(result); }))
+        used.insert_range(backward.getOperands());
+    return std::exchange(used, {});
+  }
+
+private:
+  const DenseSet<Value> &active;
+  DenseSet<Value> used;
+};
+
+} // namespace
+
+static void predictSaved(Block &body, const DenseSet<Value> &active,
+                         TrainingFacts &facts) {
+  DenseSet<Value> unsaved = findUnsaved(body);
+  OpBuilder builder(body.getParentOp()->getContext());
+  RuleProbe probe(builder, active);
+  for (auto op : body.getOps<DifferentiableOpInterface>()) {
+    if (!active.contains(op->getResult(0)))
+      continue;
+    DenseSet<Value> used = probe.findUsedValues(op);
+    for (OpOperand &use : op->getOpOperands()) {
+      // A rule's own reshape folds into one that made the operand.
+      auto reshape = use.get().getDefiningOp<ReshapeOp>();
+      if (!unsaved.contains(use.get()) &&
+          (used.contains(use.get()) ||
+           (reshape && used.contains(reshape.getInput()))))
+        facts.savedOperands.push_back(&use);
+    }
+    if (used.contains(op->getResult(0)) && !unsaved.contains(op->getResult(0)))
+      facts.savedValues.push_back(op->getResult(0));
+  }
+}
+
+static void describeBackward(ProgramOp program, TrainingFacts &facts) {
+  Block &body = program.getBody().front();
+  DenseSet<Value> unsaved = findUnsaved(body);
+  DenseSet<Operation *> backward = program.getBackwardOps();
+  TunerDialect::OriginAttrHelper origins(program.getContext());
+  DenseMap<Attribute, Operation *> forwardOps;
+  for (Operation &op : body) {
+    IntegerAttr origin = origins.getAttr(&op);
+    if (!backward.contains(&op)) {
+      if (origin)
+        forwardOps[origin] = &op;
+      continue;
+    }
+    facts.withoutGradient.insert(&op);
+    if (Operation *forward = forwardOps.lookup(origin))
+      facts.origins[&op] = forward;
+    for (OpOperand &use : op.getOpOperands())
+      if (!unsaved.contains(use.get()) &&
+          !backward.contains(use.get().getDefiningOp()))
+        facts.savedOperands.push_back(&use);
+  }
+}
+
+namespace {
+
+struct PrecisionSupport : PrecisionDialectInterface {
+  using PrecisionDialectInterface::PrecisionDialectInterface;
+
+  Value createCast(OpBuilder &builder, Location loc, Value value,
+                   Type resultType) const final {
+    return builder.createOrFold<CastOp>(loc, resultType, value);
+  }
+
+  void describeTraining(Operation *function, TrainingFacts &facts) const final {
+    auto program = cast<ProgramOp>(function);
+    Block &body = program.getBody().front();
+    DenseSet<Value> active = program.getActiveValues();
+    for (auto [input, name] :
+         llvm::zip_equal(body.getArguments(), program.getInputNames()))
+      facts.names[input] = cast<StringAttr>(name);
+    for (Operation &op : body) {
+      if (auto read = dyn_cast<ReadOp>(op))
+        facts.names[read] = read.getParameterAttr().getAttr();
+      if (llvm::none_of(op.getResults(),
+                        [&](Value result) { return active.contains(result); }))
+        facts.withoutGradient.insert(&op);
+    }
+    if (program.isDifferentiated())
+      describeBackward(program, facts);
+    else
+      predictSaved(body, active, facts);
+  }
+
+  void declareLossScaler(Operation *function,
+                         const LossScaler &scaler) const final {
+    cast<ProgramOp>(function).setLossScalerAttr(
+        LossScalerAttr::get(getContext(), scaler));
+  }
+};
+
+} // namespace
+
+void TunerDialect::registerPrecisionSupport() {
+  addInterfaces<PrecisionSupport>();
+}

@@ -1,0 +1,1 @@
+add_tuner_library(TunerSupport FlatFile.cpp Names.cpp)

@@ -1,0 +1,32 @@
+// Reads a YAML or JSON file that maps keys to scalars and to lists of scalars.
+
+#ifndef TUNER_LIB_SUPPORT_FLATFILE_H
+#define TUNER_LIB_SUPPORT_FLATFILE_H
+
+#include "mlir/IR/Location.h"
+#include "tuner/Support/LLVM.h"
+
+#include <string>
+#include <vector>
+
+namespace tuner {
+
+struct Field {
+  Location loc;
+  std::string key;
+  /// A scalar counts as a list of one, and no value as an empty list.
+  SmallVector<std::string, 2> values;
+};
+
+/// Reports a repeated key, and any deeper structure. Locations use `name`.
+FailureOr<std::vector<Field>> parseFields(StringRef text, StringRef name,
+                                          MLIRContext *context);
+
+FailureOr<std::vector<Field>> readFields(StringRef path, MLIRContext *context);
+
+/// Checks a `version` field against the newest that this release reads.
+LogicalResult verifyVersion(const Field &field, int64_t newest);
+
+} // namespace tuner
+
+#endif // TUNER_LIB_SUPPORT_FLATFILE_H

@@ -1,0 +1,1 @@
+add_tuner_tool(tuner-device Main.cpp LINK TunerDevice TunerPrecision)

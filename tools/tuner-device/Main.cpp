@@ -1,0 +1,126 @@
+// Shows the built-in devices, and what mixed precision would do on one.
+
+#include "Common/Tool.h"
+#include "tuner/Precision/Passes.h"
+#include "tuner/Storage/Tensors.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace tuner;
+namespace cl = llvm::cl;
+
+constexpr StringLiteral kOverview =
+    R"(tuner-device: lists devices, and the precision of each op on one.
+
+Examples:
+  tuner-device                               the built-in devices
+  tuner-device a100 > mine.yaml              a description, to edit
+  tuner-device xpu2 --dtype=fp16 --level=O1  the lists that --amp-fp16 would use
+  tuner-device --file=mine.yaml --dtype=bf16
+)";
+
+namespace {
+struct Flags {
+  cl::opt<std::string> name{cl::Positional, cl::desc("[built-in device]")};
+  cl::opt<std::string> file{"file", cl::desc("A description in YAML or JSON"),
+                            cl::value_desc("file")};
+  cl::opt<std::string> type{"dtype",
+                            cl::desc("Print the lists for bf16 or fp16")};
+  cl::opt<std::string> level{"level", cl::desc("OD, O1 (default) or O2"),
+                             cl::init("O1")};
+  cl::list<std::string> allow{"allow", cl::desc("As the pass's allow="),
+                              cl::CommaSeparated};
+  cl::list<std::string> deny{"deny", cl::desc("As the pass's deny="),
+                             cl::CommaSeparated};
+};
+} // namespace
+
+static LogicalResult listDevices(Location loc, raw_ostream &stream) {
+  constexpr const char *kRow =
+      "{0,-10} {1,6} {2,7} {3,6} {4,7} {5,7} {6,7}  {7}\n";
+  stream << llvm::formatv(kRow, "", "memory", "memory", "link", "f32", "fp16",
+                          "bf16", "")
+         << llvm::formatv(kRow, "name", "GB", "GB/s", "GB/s", "TFLOP/s",
+                          "TFLOP/s", "TFLOP/s", "device");
+  for (StringRef name : Device::getBuiltinNames()) {
+    FailureOr<Device> device = Device::getBuiltin(name, loc);
+    if (failed(device))
+      return failure();
+    auto show = [&](StringRef key, std::optional<double> figure, double unit) {
+      if (!figure)
+        return std::string("-");
+      return llvm::formatv("{0}{1}",
+                           llvm::is_contained(device->unverified, key) ? "~"
+                                                                       : "",
+                           llvm::format("%g", *figure / unit))
+          .str();
+    };
+    stream << llvm::formatv(
+        kRow, name, show("memory", device->memory, 1e9),
+        show("memory_bandwidth", device->memoryBandwidth, 1e9),
+        show("link_bandwidth", device->linkBandwidth, 1e9),
+        show("f32_rate", device->f32Rate, 1e12),
+        show("fp16_rate", device->fp16.rate, 1e12),
+        show("bf16_rate", device->bf16.rate, 1e12), device->description);
+  }
+  stream << "\n~ marks an unverified figure, and - one that is unknown or does "
+            "not apply.\n";
+  return success();
+}
+
+static MixedPrecisionOptions readOptions(const Flags &flags) {
+  std::string type = StringRef(flags.type).lower();
+  bool isBF16 = type == "bf16" || type == "bfloat16";
+  if (!isBF16 && type != "fp16" && type != "f16" && type != "float16")
+    throw storage::Error("--dtype must be bf16 or fp16, got '" + flags.type +
+                         "'");
+  std::optional<PrecisionLevel> level = parsePrecisionLevel(flags.level);
+  if (!level)
+    throw storage::Error("--level must be OD, O1 or O2, got '" + flags.level +
+                         "'");
+  return {isBF16 ? NarrowType::BF16 : NarrowType::FP16,
+          *level,
+          {flags.allow.begin(), flags.allow.end()},
+          {flags.deny.begin(), flags.deny.end()}};
+}
+
+static LogicalResult show(const Flags &flags, raw_ostream &stream) {
+  Workspace workspace;
+  Location loc = UnknownLoc::get(&workspace.getContext());
+  bool wantsLists = !flags.type.empty() ||
+                    flags.level.getNumOccurrences() > 0 ||
+                    !flags.allow.empty() || !flags.deny.empty();
+  if (flags.name.empty() && flags.file.empty() && !wantsLists)
+    return listDevices(loc, stream);
+  if (flags.name.empty() == flags.file.empty())
+    throw storage::Error("give either a built-in device's name or --file");
+
+  FailureOr<Device> device =
+      flags.file.empty() ? Device::getBuiltin(flags.name, loc)
+                         : Device::readFile(flags.file, loc.getContext());
+  if (failed(device))
+    return failure();
+  if (!wantsLists) {
+    device->print(stream);
+    return success();
+  }
+  MixedPrecisionOptions options = readOptions(flags);
+  stream << device->name << ", " << stringifyNarrowType(options.type)
+         << ", level " << StringRef(flags.level).upper() << '\n';
+  return printPrecisionLists(*device, options, stream);
+}
+
+int main(int argc, char **argv) {
+  return runTool("tuner-device", argc, argv, [&] {
+    dropLibraryFlags();
+    Flags flags;
+    cl::ParseCommandLineOptions(argc, argv, kOverview);
+    std::string output;
+    llvm::raw_string_ostream stream(output);
+    if (failed(show(flags, stream)))
+      return failure();
+    writeOutput("-", output);
+    return success();
+  });
+}
