@@ -131,7 +131,7 @@ module @bind_c3_writes_and_accumulates {
     tuner.stage 0 {
       %sum = tuner.slot temporary : tensor<f32>
       // expected-error @below {{changes a slot twice}}
-      %0 = tuner.bind forward @f writes(%sum) accumulates(%sum)
+      %0 = tuner.bind reduce @f writes(%sum) accumulates(%sum)
     }
   }
 }

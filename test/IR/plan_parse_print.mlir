@@ -1,12 +1,16 @@
 // RUN: tuner-opt %s | tuner-opt | FileCheck %s
 // RUN: tuner-opt %s --mlir-print-op-generic | tuner-opt | FileCheck %s
-// RUN: tuner-opt %s --emit-bytecode | tuner-opt | FileCheck %s
+// RUN: tuner-opt %s --emit-bytecode | tuner-opt --mlir-print-debuginfo=false | FileCheck %s
 
 tuner.parameter @w : tensor<f32>
 
 // CHECK-LABEL: tuner.subprogram @nothing() {
 // CHECK-NEXT:    tuner.return{{$}}
 tuner.subprogram @nothing() {
+  tuner.return
+}
+
+tuner.subprogram @discard(%x: tensor<f32>) {
   tuner.return
 }
 
@@ -37,14 +41,20 @@ tuner.plan micro_batches = 1 {
     // CHECK-NEXT: %backward = tuner.bind backward @twice
     // CHECK-SAME:   reads(%w) writes(%activation) accumulates(%grad.w)
     %6 = tuner.bind backward @twice reads(%0) writes(%5) accumulates(%1)
-    // CHECK-NEXT: %optimizer = tuner.bind optimizer @nothing{{$}}
-    %7 = tuner.bind optimizer @nothing
+    // CHECK-NEXT: %optimizer = tuner.bind optimizer @discard reads(%grad.w){{$}}
+    %7 = tuner.bind optimizer @discard reads(%1)
+    // CHECK-NEXT: %vote = tuner.bind vote @nothing{{$}}
+    %8 = tuner.bind vote @nothing
+    // CHECK-NEXT: %scale = tuner.slot state "scale" initial 1.024000e+03 : tensor<f32>
+    %9 = tuner.slot state "scale" initial 1024.0 : tensor<f32>
     // CHECK-NEXT: tuner.send %w to 1 channel 0{{$}}
     tuner.send %0 to 1 channel 0
     // CHECK-NEXT: tuner.job %backward micro_batch 0
     tuner.job %6 micro_batch 0
     // CHECK-NEXT: tuner.send %activation, %ids to 1 channel 1 micro_batch 0
     tuner.send %5, %3 to 1 channel 1 micro_batch 0
+    // CHECK-NEXT: tuner.job %vote{{$}}
+    tuner.job %8
     // CHECK-NEXT: tuner.job %optimizer{{$}}
     tuner.job %7
   }

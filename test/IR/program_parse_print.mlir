@@ -1,6 +1,6 @@
 // RUN: tuner-opt %s | tuner-opt | FileCheck %s
 // RUN: tuner-opt %s --mlir-print-op-generic | tuner-opt | FileCheck %s
-// RUN: tuner-opt %s --emit-bytecode | tuner-opt | FileCheck %s
+// RUN: tuner-opt %s --emit-bytecode | tuner-opt --mlir-print-debuginfo=false | FileCheck %s
 
 // CHECK: tuner.parameter @w : tensor<4xf32>
 tuner.parameter @w : tensor<4xf32>

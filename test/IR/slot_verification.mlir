@@ -119,7 +119,7 @@ module @slot_c1_gradient_of_frozen {
       tuner.job %report
       // expected-error @below {{@w must not be frozen}}
       %dw = tuner.slot gradient @w : tensor<f32>
-      %0 = tuner.bind reduce @twice reads(%s) writes(%s, %dw)
+      %0 = tuner.bind optimizer @twice reads(%s) writes(%s, %dw)
       tuner.job %0
     }
   }

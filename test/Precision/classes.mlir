@@ -51,10 +51,11 @@ func.func @attention_keeps_its_bias_and_logsumexp_wide(
 // CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xbf16>
 // CHECK-NEXT:    tuner.softmax %[[H]] axis = 1 : tensor<4x4xbf16> to tensor<4x4xf32>
 func.func @tolerant_op_takes_what_arrives(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
-    -> tensor<4x4xf32> {
+    -> (tensor<4x4xf32>, tensor<4x4xf32>) {
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %y = tuner.softmax %h axis = 1 : tensor<4x4xf32> to tensor<4x4xf32>
-  return %y : tensor<4x4xf32>
+  %next = tuner.matmul %h, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %y, %next : tensor<4x4xf32>, tensor<4x4xf32>
 }
 
 // CHECK-LABEL: func.func @tolerant_op_gives_what_its_users_need(
@@ -73,30 +74,44 @@ func.func @tolerant_op_gives_what_its_users_need(
 // CHECK-LABEL: func.func @sum_stays_wide(
 // CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xbf16>
 // CHECK-NEXT:    tuner.reduce_sum %[[H]] axes = [0] : tensor<4x4xbf16> to tensor<4xf32>
-func.func @sum_stays_wide(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>) -> tensor<4xf32> {
+func.func @sum_stays_wide(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
+    -> (tensor<4xf32>, tensor<4x4xf32>) {
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %s = tuner.reduce_sum %h axes = [0] : tensor<4x4xf32> to tensor<4xf32>
   %y = tuner.relu %s : tensor<4xf32>
-  return %y : tensor<4xf32>
+  %next = tuner.matmul %h, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %y, %next : tensor<4xf32>, tensor<4x4xf32>
 }
 
 // CHECK-LABEL: func.func @loss_stays_wide(
 // CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xbf16>
 // CHECK-NEXT:    tuner.cross_entropy %[[H]], %arg2 : {{.+}} -> (tensor<4xf32>, tensor<4xf32>)
 func.func @loss_stays_wide(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>, %labels: tensor<4xi64>)
-    -> tensor<4xf32> {
+    -> (tensor<4xf32>, tensor<4x4xf32>) {
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %losses, %lse = tuner.cross_entropy %h, %labels
       : (tensor<4x4xf32>, tensor<4xi64>) -> (tensor<4xf32>, tensor<4xf32>)
-  return %losses : tensor<4xf32>
+  %next = tuner.matmul %h, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %losses, %next : tensor<4xf32>, tensor<4x4xf32>
 }
 
-// CHECK-LABEL: func.func @follower_of_narrow_operands_is_narrow(
+// CHECK-LABEL: func.func @follower_between_contractions_is_narrow(
 // CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xbf16>
-// CHECK-NEXT:    %[[Y:.+]] = tuner.relu %[[H]] : tensor<4x4xbf16>
-// CHECK-NEXT:    %[[WIDE:.+]] = tuner.cast %[[Y]] : tensor<4x4xbf16> to tensor<4x4xf32>
-// CHECK-NEXT:    return %[[WIDE]]
-func.func @follower_of_narrow_operands_is_narrow(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
+// CHECK-NEXT:    %[[R:.+]] = tuner.relu %[[H]] : tensor<4x4xbf16>
+// CHECK-NEXT:    tuner.matmul %[[R]],
+func.func @follower_between_contractions_is_narrow(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
+    -> tensor<4x4xf32> {
+  %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %r = tuner.relu %h : tensor<4x4xf32>
+  %y = tuner.matmul %r, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %y : tensor<4x4xf32>
+}
+
+// CHECK-LABEL: func.func @follower_is_not_narrowed_only_to_be_widened(
+// CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xf32>
+// CHECK-NEXT:    %[[Y:.+]] = tuner.relu %[[H]] : tensor<4x4xf32>
+// CHECK-NEXT:    return %[[Y]]
+func.func @follower_is_not_narrowed_only_to_be_widened(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
     -> tensor<4x4xf32> {
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %y = tuner.relu %h : tensor<4x4xf32>
@@ -115,18 +130,18 @@ func.func @follower_of_wide_operands_is_wide(%x: tensor<4x4xf32>, %w: tensor<4x4
 
 // CHECK-LABEL: func.func @op_without_a_class_is_unchanged(
 // CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xf32>
-// CHECK-NEXT:    tuner.exp %[[H]] : tensor<4x4xf32>
+// CHECK-NEXT:    math.exp %[[H]] : tensor<4x4xf32>
 func.func @op_without_a_class_is_unchanged(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
     -> tensor<4x4xf32> {
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
-  %y = tuner.exp %h : tensor<4x4xf32>
+  %y = math.exp %h : tensor<4x4xf32>
   return %y : tensor<4x4xf32>
 }
 
-// CHECK-LABEL: func.func @explicit_cast_takes_what_arrives(
-// CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xbf16>
-// CHECK-NEXT:    tuner.cast %[[H]] : tensor<4x4xbf16> to tensor<4x4xf16>
-func.func @explicit_cast_takes_what_arrives(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
+// CHECK-LABEL: func.func @cast_to_a_third_type_rounds_only_once(
+// CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xf32>
+// CHECK-NEXT:    tuner.cast %[[H]] : tensor<4x4xf32> to tensor<4x4xf16>
+func.func @cast_to_a_third_type_rounds_only_once(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
     -> tensor<4x4xf16> {
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %y = tuner.cast %h : tensor<4x4xf32> to tensor<4x4xf16>

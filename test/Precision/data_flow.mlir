@@ -24,7 +24,8 @@ func.func @exact_constant_counts_as_narrow(%x: tensor<4x4xf32>, %w: tensor<4x4xf
     -> tensor<4x4xf32> {
   %half = tuner.constant dense<0.5> : tensor<4x4xf32>
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
-  %y = tuner.mul %h, %half : tensor<4x4xf32>
+  %s = tuner.mul %h, %half : tensor<4x4xf32>
+  %y = tuner.matmul %s, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   return %y : tensor<4x4xf32>
 }
 
@@ -36,7 +37,8 @@ func.func @inexact_constant_keeps_its_user_wide(%x: tensor<4x4xf32>, %w: tensor<
     -> tensor<4x4xf32> {
   %tenth = tuner.constant dense<0.1> : tensor<4x4xf32>
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
-  %y = tuner.mul %h, %tenth : tensor<4x4xf32>
+  %s = tuner.mul %h, %tenth : tensor<4x4xf32>
+  %y = tuner.matmul %s, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   return %y : tensor<4x4xf32>
 }
 
@@ -50,7 +52,8 @@ func.func @exact_constant_also_serves_a_wide_user(%x: tensor<4x4xf32>, %w: tenso
   %two = tuner.constant dense<2.0> : tensor<4x4xf32>
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %s = tuner.mul %h, %two : tensor<4x4xf32>
-  %y = tuner.pow %s, %two : tensor<4x4xf32>
+  %g = tuner.matmul %s, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %y = tuner.pow %g, %two : tensor<4x4xf32>
   return %y : tensor<4x4xf32>
 }
 
@@ -65,27 +68,29 @@ func.func @users_share_one_narrowing(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
 }
 
 // CHECK-LABEL: func.func @users_share_one_widening(
-// CHECK:         %[[R:.+]] = tuner.relu
-// CHECK-NEXT:    %[[WIDE:.+]] = tuner.cast %[[R]] : tensor<4x4xbf16> to tensor<4x4xf32>
-// CHECK-NEXT:    %[[E:.+]] = tuner.exp %[[WIDE]]
-// CHECK-NEXT:    tuner.div %[[E]], %[[WIDE]]
-func.func @users_share_one_widening(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>) -> tensor<4x4xf32> {
+// CHECK:         %[[S:.+]] = tuner.slice {{.+}} to tensor<1x4xbf16>
+// CHECK-NEXT:    %[[WIDE:.+]] = tuner.cast %[[S]] : tensor<1x4xbf16> to tensor<1x4xf32>
+// CHECK-NEXT:    %[[L:.+]] = tuner.log %[[WIDE]]
+// CHECK-NEXT:    tuner.div %[[L]], %[[WIDE]]
+func.func @users_share_one_widening(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
+    -> (tensor<1x4xf32>, tensor<4x4xf32>) {
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
-  %r = tuner.relu %h : tensor<4x4xf32>
-  %e = tuner.exp %r : tensor<4x4xf32>
-  %y = tuner.div %e, %r : tensor<4x4xf32>
-  return %y : tensor<4x4xf32>
+  %s = tuner.slice %h axis = 0 start = 0 : tensor<4x4xf32> to tensor<1x4xf32>
+  %l = tuner.log %s : tensor<1x4xf32>
+  %y = tuner.div %l, %s : tensor<1x4xf32>
+  %next = tuner.matmul %h, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %y, %next : tensor<1x4xf32>, tensor<4x4xf32>
 }
 
 // CHECK-LABEL: func.func @wide_user_gets_the_unrounded_result(
 // CHECK:         %[[H:.+]] = tuner.matmul {{.+}} -> tensor<4x4xf32>
 // CHECK-NEXT:    %[[NARROW:.+]] = tuner.cast %[[H]] : tensor<4x4xf32> to tensor<4x4xbf16>
-// CHECK-NEXT:    tuner.exp %[[H]]
+// CHECK-NEXT:    tuner.log %[[H]]
 // CHECK:         tuner.matmul %[[NARROW]],
 func.func @wide_user_gets_the_unrounded_result(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>)
     -> tensor<4x4xf32> {
   %h = tuner.matmul %x, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
-  %e = tuner.exp %h : tensor<4x4xf32>
+  %e = tuner.log %h : tensor<4x4xf32>
   %y = tuner.matmul %h, %e : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   return %y : tensor<4x4xf32>
 }

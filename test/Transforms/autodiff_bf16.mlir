@@ -10,7 +10,7 @@ tuner.parameter @b : tensor<2xf32>
 // CHECK:         %[[DW:.+]] = tuner.matmul
 // CHECK-SAME:      (tensor<4x8xbf16>, tensor<4x2xbf16>) -> tensor<8x2xf32>
 // CHECK-NEXT:    tuner.gradient @w, %[[DW]]
-// CHECK-NEXT:    %[[DB:.+]] = tuner.reduce_sum {{.+}} : tensor<4x2xbf16> to tensor<2xf32>
+// CHECK-NEXT:    %[[DB:.+]] = tuner.reduce_sum {{.+}} : tensor<4x2xf32> to tensor<2xf32>
 // CHECK-NEXT:    tuner.gradient @b, %[[DB]]
 tuner.program @linear(%x: tensor<4x8xf32>) {
   %w = tuner.read @w : tensor<8x2xf32>
