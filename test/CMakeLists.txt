@@ -16,6 +16,7 @@ endfunction()
 
 add_subdirectory(Analysis)
 add_subdirectory(Planning)
+add_subdirectory(Precision)
 add_subdirectory(Storage)
 add_subdirectory(Runtime)
 

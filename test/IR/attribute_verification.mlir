@@ -57,3 +57,13 @@ module @format_is_no_number attributes {tuner.format = "1"} {}
 
 // expected-error @below {{unknown attribute "tuner.stages"}}
 module @misspelt_attribute attributes {tuner.stages = 1} {}
+
+// -----
+
+// expected-error @below {{a constant cannot start a stage}}
+%0 = tuner.constant {tuner.stage = 1} dense<1.0> : tensor<f32>
+
+// -----
+
+// expected-error @below {{must be a dictionary}}
+module attributes {tuner.device = "h100"} {}

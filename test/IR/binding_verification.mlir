@@ -135,3 +135,15 @@ module @bind_c3_writes_and_accumulates {
     }
   }
 }
+
+// -----
+
+module @bind_overwrites_a_sum_in_each_micro_batch {
+  tuner.plan micro_batches = 2 {
+    tuner.stage 0 {
+      %loss = tuner.slot loss : tensor<f32>
+      // expected-error @below {{would keep only the last micro-batch's value in a slot that lasts for a step}}
+      %0 = tuner.bind forward @f writes(%loss)
+    }
+  }
+}

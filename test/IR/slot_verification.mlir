@@ -124,3 +124,47 @@ module @slot_c1_gradient_of_frozen {
     }
   }
 }
+
+// -----
+
+module @slot_c1_overflow_is_no_scalar {
+  tuner.plan micro_batches = 1 {
+    tuner.stage 0 {
+      // expected-error @below {{of kind overflow must have no label and type tensor<f32>}}
+      %0 = tuner.slot overflow : tensor<2xf32>
+    }
+  }
+}
+
+// -----
+
+module @slot_c2_initial_temporary {
+  tuner.plan micro_batches = 1 {
+    tuner.stage 0 {
+      // expected-error @below {{has an initial value, but is no tensor<f32> of state}}
+      %0 = tuner.slot temporary initial 1.0 : tensor<f32>
+    }
+  }
+}
+
+// -----
+
+module @slot_c2_initial_vector {
+  tuner.plan micro_batches = 1 {
+    tuner.stage 0 {
+      // expected-error @below {{has an initial value, but is no tensor<f32> of state}}
+      %0 = tuner.slot state "s" initial 1.0 : tensor<2xf32>
+    }
+  }
+}
+
+// -----
+
+module @slot_c2_initial_integer {
+  tuner.plan micro_batches = 1 {
+    tuner.stage 0 {
+      // expected-error @below {{has an initial value, but is no tensor<f32> of state}}
+      %0 = tuner.slot state "s" initial 1.0 : tensor<i64>
+    }
+  }
+}

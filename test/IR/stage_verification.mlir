@@ -157,3 +157,45 @@ module @stage_holds_a_compute_op {
     }
   }
 }
+
+// -----
+
+module @overflow_is_never_written {
+  tuner.parameter @w : tensor<f32>
+  tuner.subprogram @twice(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+    tuner.return %x, %x : tensor<f32>, tensor<f32>
+  }
+  tuner.plan micro_batches = 1 {
+    tuner.stage 0 {
+      %s = tuner.slot state "s" : tensor<f32>
+      %loss = tuner.slot loss : tensor<f32>
+      %count = tuner.slot count : tensor<f32>
+      %report = tuner.bind reduce @twice reads(%s) writes(%loss, %count)
+      tuner.job %report
+      // expected-error @below {{is never written}}
+      %overflow = tuner.slot overflow : tensor<f32>
+    }
+  }
+}
+
+// -----
+
+module @gradient_is_never_applied {
+  tuner.parameter @w : tensor<f32>
+  tuner.subprogram @twice(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+    tuner.return %x, %x : tensor<f32>, tensor<f32>
+  }
+  tuner.plan micro_batches = 1 {
+    tuner.stage 0 {
+      %s = tuner.slot state "s" : tensor<f32>
+      %loss = tuner.slot loss : tensor<f32>
+      %count = tuner.slot count : tensor<f32>
+      %report = tuner.bind reduce @twice reads(%s) writes(%loss, %count)
+      tuner.job %report
+      // expected-error @below {{holds a gradient that no optimizer job applies}}
+      %dw = tuner.slot gradient @w : tensor<f32>
+      %0 = tuner.bind reduce @twice reads(%s) writes(%s, %dw)
+      tuner.job %0
+    }
+  }
+}

@@ -93,3 +93,19 @@ tuner.program @batch_statistics(%x: !M) {
 
 // expected-error @below {{needs a module with one tuner.program, found 0}}
 module {}
+
+// -----
+
+!V = tensor<4xf32>
+tuner.parameter @w : !V
+tuner.parameter @forgotten : !V
+tuner.program @backward_leaves_a_parameter_out(%x: !V) {
+  %w = tuner.read @w : !V
+  // expected-error @below {{the program has a backward pass, which gives @forgotten no gradient; add one, or freeze it}}
+  %forgotten = tuner.read @forgotten : !V
+  %y = tuner.add %w, %forgotten : !V
+  %seed = tuner.seed
+  %dy = tuner.broadcast %seed dims = [] : tensor<f32> to !V
+  tuner.gradient @w, %dy : !V
+  tuner.minimize %y : !V
+}

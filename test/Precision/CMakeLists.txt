@@ -1,0 +1,3 @@
+add_tuner_unit_test(PrecisionTests
+  PlacementTest.cpp
+  LINK TunerPrecision)
