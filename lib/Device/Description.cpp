@@ -31,8 +31,11 @@ static std::optional<double> parseQuantity(StringRef text, StringRef unit) {
   auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   StringRef prefix = text.drop_front(end - text.begin()).ltrim();
   // Links are often given in bits, as `Gb/s`.
-  if (error != std::errc() || prefix.ends_with("b/s") ||
-      !prefix.consume_back_insensitive(unit))
+  bool isBits = prefix.ends_with("b/s") ||
+                (prefix.ends_with("b") && llvm::isUpper(prefix.front()));
+  if (error != std::errc() || isBits ||
+      !(prefix.consume_back_insensitive(unit) ||
+        (unit == "FLOP/s" && prefix.consume_back_insensitive("FLOPS"))))
     return std::nullopt;
   if (!prefix.empty()) {
     size_t power = StringRef("kmgtp").find_insensitive(prefix.front());
@@ -134,6 +137,12 @@ FailureOr<Device> tuner::interpretDescription(ArrayRef<Field> fields,
   }
   if (device.name.empty())
     return emitError(loc, "a device must have a 'name'");
+  for (StringRef type : {"fp16", "bf16"})
+    if (written.get((type + "_rate").str()) &&
+        !written.get((type + "_ops").str()))
+      return emitError(loc)
+             << "a device with a '" << type << "_rate' must have '" << type
+             << "_ops', such as `all`";
   device.fields = written.getDictionary(loc.getContext());
   return device;
 }

@@ -70,9 +70,21 @@ static LogicalResult inherit(std::vector<Field> &fields) {
   fields.erase(named);
   FailureOr<std::vector<Field>> inherited =
       unpackDescription(base->fields, loc);
-  for (Field &field : *inherited)
-    if (find(field.key) == fields.end())
+  llvm::StringSet<> given = {"name", "description"};
+  for (const Field &field : fields) {
+    given.insert(field.key);
+    // A new list of ops starts without the base's exceptions.
+    if (StringRef type = field.key; type.consume_back("16_ops"))
+      for (StringRef exceptions : {"16_forward_ops", "16_missing_ops"})
+        given.insert((type + exceptions).str());
+  }
+  for (Field &field : *inherited) {
+    if (field.key == "unverified")
+      llvm::erase_if(field.values,
+                     [&](StringRef key) { return given.contains(key); });
+    if (!given.contains(field.key))
       fields.push_back(std::move(field));
+  }
   return success();
 }
 

@@ -55,6 +55,18 @@ constexpr auto kCounterparts = std::to_array<Counterparts>({
 });
 // clang-format on
 
+/// The members of Paddle's lists that have no op of their own here.
+constexpr StringLiteral kWithoutCounterpart =
+    "acos asin atanh bicubic_interp_v2 bilinear_interp_v2 conv2d_transpose "
+    "cosh cumprod dist elementwise_mod erfinv fake_quantize_dequantize_abs_max "
+    "fake_quantize_dequantize_moving_average_abs_max frobenius_norm "
+    "fused_bn_add_activation fused_feedforward fused_multi_transformer "
+    "fused_rotary_position_embedding group_norm hsigmoid_loss huber_loss "
+    "instance_norm leaky_relu linear_interp_v2 log_loss margin_cross_entropy "
+    "nearest_interp_v2 p_norm pnorm reduce_prod relu6 renorm resnet_unit "
+    "sigmoid_cross_entropy_with_logits sign sinh soft_relu softplus tan "
+    "tanh_shrink top_k trilinear_interp_v2 triplet_margin_loss";
+
 /// Our ops' names, which hold even if no dialect that has them is loaded.
 static std::vector<std::string> listOwnNames() {
   std::vector<std::string> names;
@@ -86,6 +98,12 @@ LogicalResult OpSet::add(StringRef name, Location loc) {
     }
   }
 
+  if (llvm::is_contained(llvm::split(kWithoutCounterpart, ' '), bare))
+    return emitError(loc) << "Paddle's '" << name
+                          << "' matches no op, since tuner spells it out in "
+                             "simpler ones or does not have it; leave it out, "
+                             "or name the model's nodes in deny-names=";
+
   for (RegisteredOperationName op :
        loc.getContext()->getRegisteredOperations()) {
     StringRef spelling =
@@ -96,8 +114,11 @@ LogicalResult OpSet::add(StringRef name, Location loc) {
     }
     known.emplace_back(spelling);
   }
-  return emitError(loc) << "'" << name << "' matches no op"
-                        << suggest(name, known);
+  std::string advice = suggest(name, known);
+  return emitError(loc)
+         << "'" << name << "' matches no op"
+         << (advice.empty() ? "; `tuner-device a100 --dtype=bf16` lists them"
+                            : advice);
 }
 
 bool OpSet::contains(OperationName op) const {

@@ -112,6 +112,8 @@ struct PrecisionSupport : PrecisionDialectInterface {
 
   Value createCast(OpBuilder &builder, Location loc, Value value,
                    Type resultType) const final {
+    if (!isSupportedTensor(resultType))
+      return {};
     return builder.createOrFold<CastOp>(loc, resultType, value);
   }
 
@@ -135,10 +137,12 @@ struct PrecisionSupport : PrecisionDialectInterface {
       predictSaved(body, active, facts);
   }
 
-  void declareLossScaler(Operation *function,
-                         const LossScaler &scaler) const final {
-    cast<ProgramOp>(function).setLossScalerAttr(
-        LossScalerAttr::get(getContext(), scaler));
+  void declareLossScaler(Operation *function, std::optional<LossScaler> scaler,
+                         bool replace) const final {
+    auto program = cast<ProgramOp>(function);
+    if (replace || !program.getLossScalerAttr())
+      program.setLossScalerAttr(
+          scaler ? LossScalerAttr::get(getContext(), *scaler) : nullptr);
   }
 };
 

@@ -44,10 +44,12 @@ private:
 static double findLeastLimit(const RunningWork &work, size_t stages) {
   double low = 0;
   double high = work.between(0, work.size());
-  for (double middle = high / 2; low < middle && middle < high;
-       middle = low + (high - low) / 2)
+  while (true) {
+    double middle = low + (high - low) / 2;
+    if (middle <= low || middle >= high)
+      return high;
     (work.fits(stages, middle) ? high : low) = middle;
-  return high;
+  }
 }
 
 std::vector<size_t> partition(std::span<const Link> chain, size_t stages) {

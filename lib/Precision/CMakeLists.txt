@@ -4,6 +4,7 @@ add_tuner_library(TunerPrecision
   Graph.cpp
   Interfaces.cpp
   Lists.cpp
+  Magnitudes.cpp
   MixedPrecision.cpp
   Placement.cpp
   Ranges.cpp

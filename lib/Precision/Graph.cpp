@@ -3,6 +3,7 @@
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -22,10 +23,6 @@ double tuner::estimateElements(Value value) {
   return elements;
 }
 
-static bool isFloat(Value value) {
-  return isa<FloatType>(getElementTypeOrSelf(value));
-}
-
 namespace {
 
 /// Finds where uses become other values.
@@ -35,7 +32,7 @@ public:
     RegionBranchSuccessorMapping mapping;
     op.getSuccessorOperandInputMapping(mapping);
     // What a loop carries is often a running sum, so it keeps its type.
-    bool isFixed = op.hasLoop();
+    bool isFixed = op.hasLoop() || isa<LoopLikeOpInterface>(*op);
     for (auto &[use, values] : mapping)
       for (Value value : values)
         link(*use, value, isFixed);
@@ -170,7 +167,7 @@ Value PrecisionGraph::getWidened(Value value) const {
 }
 
 bool PrecisionGraph::isNarrowing(const Node *node) const {
-  return node && node->is(PrecisionClass::Cast) &&
+  return node && node->is(PrecisionClass::Cast) && !node->freeInputs.empty() &&
          isWide(node->inputs.front()->get()) && isNarrow(node->outputs.front());
 }
 

@@ -12,6 +12,9 @@
 
 namespace tuner {
 
+inline bool isFloat(Value value) {
+  return isa<FloatType>(getElementTypeOrSelf(value));
+}
 inline bool isWide(Value value) { return getElementTypeOrSelf(value).isF32(); }
 
 /// 1 for a scalar, and a stand-in for each size that is not static.

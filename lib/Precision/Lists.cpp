@@ -110,8 +110,9 @@ void Lists::warnOfMissingOps(const PrecisionGraph &graph, Location loc) const {
 
 /// Wraps a list of names, and indents it under its heading.
 static void printList(raw_ostream &stream, StringRef heading,
-                      ArrayRef<StringRef> names) {
+                      SmallVector<StringRef> names) {
   constexpr size_t kWidth = 80;
+  llvm::sort(names);
   stream << '\n' << heading << ":";
   size_t column = kWidth;
   for (StringRef name : names) {

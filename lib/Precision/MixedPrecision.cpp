@@ -26,7 +26,7 @@ static LogicalResult verifyNotTooLate(ModuleOp module, NarrowType type) {
 }
 
 static void declareScaler(FunctionOpInterface function, Type narrow,
-                          const LossScaler &scaler) {
+                          const MixedPrecisionOptions &options) {
   auto *dialect = dyn_cast<PrecisionDialectInterface>(function->getDialect());
   auto findNarrow = [&](Operation *op) {
     bool isNarrow = llvm::any_of(op->getResultTypes(), [&](Type type) {
@@ -35,7 +35,8 @@ static void declareScaler(FunctionOpInterface function, Type narrow,
     return isNarrow ? WalkResult::interrupt() : WalkResult::advance();
   };
   if (dialect && function.walk(findNarrow).wasInterrupted())
-    dialect->declareLossScaler(function, scaler);
+    dialect->declareLossScaler(function, options.scaler,
+                               options.replacesScaler);
 }
 
 LogicalResult
@@ -63,17 +64,17 @@ tuner::assignMixedPrecision(ModuleOp module,
     return failure();
   Safety safety(graph, *denied, options.ranges);
   if (!options.ranges.empty() && !safety.usesRanges())
-    return emitError(loc,
-                     "the ranges were recorded for another program: none of "
-                     "them names a value of this one");
+    return emitError(loc, "the ranges were recorded for another program: most "
+                          "values of this one have none. Ops without names go "
+                          "by line and column, so record on this very file");
   lists->warnOfMissingOps(graph, loc);
 
   PrecisionAssignment assignment(graph, *lists, safety, options.level);
   explain(graph, assignment, options.type, loc, options.explanation);
   applyAssignment(graph, assignment);
-  if (options.scaler)
+  if (options.type == NarrowType::FP16)
     for (FunctionOpInterface function : graph.getFunctions())
-      declareScaler(function, narrow, *options.scaler);
+      declareScaler(function, narrow, options);
   return success();
 }
 
@@ -84,7 +85,8 @@ template <typename Base>
 struct AmpPass : Base {
   using Base::Base;
 
-  LogicalResult run(NarrowType type, std::optional<LossScaler> scaler) {
+  LogicalResult run(NarrowType type, std::optional<LossScaler> scaler = {},
+                    bool replacesScaler = false) {
     ModuleOp module = this->getOperation();
     std::optional<PrecisionLevel> level = parsePrecisionLevel(this->level);
     if (!level)
@@ -97,6 +99,7 @@ struct AmpPass : Base {
         .deny = {this->deny.begin(), this->deny.end()},
         .denyNames = {this->denyNames.begin(), this->denyNames.end()},
         .scaler = scaler,
+        .replacesScaler = replacesScaler,
         .explanation = this->explain ? &llvm::errs() : nullptr};
     if (!this->ranges.empty()) {
       FailureOr<Ranges> ranges = readRanges(this->ranges, module.getContext());
@@ -112,7 +115,7 @@ struct AmpBF16Pass : AmpPass<tuner::impl::AmpBF16PassBase<AmpBF16Pass>> {
   using AmpPass::AmpPass;
 
   void runOnOperation() final {
-    if (failed(run(NarrowType::BF16, std::nullopt)))
+    if (failed(run(NarrowType::BF16)))
       signalPassFailure();
   }
 };
@@ -127,7 +130,10 @@ struct AmpFP16Pass : AmpPass<tuner::impl::AmpFP16PassBase<AmpFP16Pass>> {
                 backoff, static_cast<double>(backoffInterval)};
     else if (initialScale != 1)
       scaler = {.scale = initialScale, .growth = 1, .backoff = 1};
-    if (failed(run(NarrowType::FP16, scaler)))
+    bool isGiven = isDynamic.hasValue() || initialScale.hasValue() ||
+                   growth.hasValue() || growthInterval.hasValue() ||
+                   backoff.hasValue() || backoffInterval.hasValue();
+    if (failed(run(NarrowType::FP16, scaler, isGiven)))
       signalPassFailure();
   }
 };

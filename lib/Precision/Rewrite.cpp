@@ -24,7 +24,8 @@ static Value createCast(Value value, Type element, ArrayRef<OpOperand *> uses) {
   for (Operation *op : neighbours)
     if (auto *casts = dyn_cast_or_null<PrecisionDialectInterface>(
             op ? op->getDialect() : nullptr))
-      return casts->createCast(builder, value.getLoc(), value, type);
+      if (Value cast = casts->createCast(builder, value.getLoc(), value, type))
+        return cast;
   if (element.isF32())
     return builder.createOrFold<arith::ExtFOp>(value.getLoc(), type, value);
   return builder.createOrFold<arith::TruncFOp>(value.getLoc(), type, value);

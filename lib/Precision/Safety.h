@@ -3,7 +3,7 @@
 #ifndef TUNER_LIB_PRECISION_SAFETY_H
 #define TUNER_LIB_PRECISION_SAFETY_H
 
-#include "Precision/Graph.h"
+#include "Precision/Magnitudes.h"
 #include "Precision/Reason.h"
 #include "tuner/Precision/Ranges.h"
 
@@ -21,32 +21,14 @@ public:
   Reason getOutputHazard(Value value) const;
 
   /// Whether the value is a constant that the narrow type holds exactly.
-  bool isExactConstant(Value value) const { return getFacts(value).isExact; }
+  bool isExactConstant(Value value) const {
+    return magnitudes.get(value).isExact;
+  }
 
-  /// Whether any value of the program has a recorded range.
+  /// Whether most of the program's forward values have a recorded range.
   bool usesRanges() const { return hasMatchedRanges; }
 
 private:
-  /// Marks arithmetic that stays wide until it meets ordinary data again.
-  /// The later ones are the stronger.
-  enum class Taint : uint8_t { None, Statistic, Guard, Integer };
-
-  struct Facts {
-    bool operator==(const Facts &) const = default;
-
-    /// For a float, its magnitude if that of all unknown data were 1. For an
-    /// integer, a bound on its magnitude.
-    double gain = 0;
-    Taint taint = Taint::None;
-    bool isConstant = false, isExact = false, vanishes = false;
-  };
-
-  Facts getFacts(Value value) const;
-  Facts describeSource(Value value) const;
-  double computeGain(const Node &node, Value output) const;
-  Taint computeTaint(const Node &node, Value output) const;
-  bool update(const Node &node);
-
   /// Why no op, not even a white one, may round the value.
   Reason getHardHazard(Value value) const;
   void compareRanges(const Ranges &ranges);
@@ -54,10 +36,7 @@ private:
   void markAngles();
 
   const PrecisionGraph &graph;
-  /// The narrow type's limits.
-  double largest, smallestNormal, smallestUseful, largestExactInteger;
-  mutable DenseMap<Value, Facts> facts;
-  DenseMap<const Node *, int> updates;
+  Magnitudes magnitudes;
   /// By name or by recorded range.
   DenseMap<Value, Reason> marked;
   DenseSet<Value> angles;

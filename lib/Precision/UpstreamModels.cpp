@@ -1,6 +1,7 @@
 // The precision interface for ops of upstream dialects.
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tuner/Precision/Interfaces.h"
 #include "tuner/Precision/Passes.h"
@@ -48,18 +49,53 @@ struct ArithCast : PrecisionOpInterface::ExternalModel<ArithCast<Op>, Op> {
     return {PrecisionClass::Cast, Arithmetic::Moves, PrecisionList::Gray,
             PrecisionList::Gray};
   }
+
+  /// A cast that rounds in a way of its own cannot be shared.
+  bool isOperandNarrowable(Operation *op, unsigned) const {
+    auto truncation = dyn_cast<arith::TruncFOp>(op);
+    return !truncation || !truncation.getRoundingmode();
+  }
+};
+
+template <typename Op>
+struct PeriodicFunction
+    : PrecisionOpInterface::ExternalModel<PeriodicFunction<Op>, Op> {
+  static PrecisionTraits getPrecisionTraits() {
+    return {PrecisionClass::Follow, Arithmetic::Periodic, PrecisionList::Black,
+            PrecisionList::Black};
+  }
 };
 
 } // namespace
 
+template <template <typename> typename Model, typename... Ops>
+static void attach(MLIRContext *context) {
+  (Ops::template attachInterface<Model<Ops>>(*context), ...);
+}
+
+static void attachToLinalg(MLIRContext *context, linalg::LinalgDialect *) {
+  using namespace linalg;
+  attach<LinalgContraction, MatmulOp, BatchMatmulOp, BatchReduceMatmulOp,
+         ContractOp, DotOp, MatvecOp, VecmatOp, BatchMatvecOp, BatchVecmatOp,
+         Mmt4DOp, BatchMmt4DOp>(context);
+  attach<LinalgContraction, Conv1DOp, Conv1DNcwFcwOp, Conv1DNwcWcfOp, Conv2DOp,
+         Conv2DNchwFchwOp, Conv2DNhwcFhwcOp, Conv2DNhwcHwcfOp,
+         Conv2DNgchwFgchwOp, Conv2DNgchwGfchwOp, Conv2DNhwgcGfhwcOp, Conv3DOp,
+         Conv3DNcdhwFcdhwOp, Conv3DNdhwcDhwcfOp>(context);
+  attach<LinalgContraction, DepthwiseConv1DNcwCwOp, DepthwiseConv1DNwcWcOp,
+         DepthwiseConv1DNwcWcmOp, DepthwiseConv2DNchwChwOp,
+         DepthwiseConv2DNhwcHwcOp, DepthwiseConv2DNhwcHwcmOp,
+         DepthwiseConv3DNcdhwCdhwOp, DepthwiseConv3DNdhwcDhwcOp,
+         DepthwiseConv3DNdhwcDhwcmOp>(context);
+}
+
 void tuner::registerUpstreamPrecisionModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, arith::ArithDialect *) {
-    arith::ExtFOp::attachInterface<ArithCast<arith::ExtFOp>>(*context);
-    arith::TruncFOp::attachInterface<ArithCast<arith::TruncFOp>>(*context);
+    attach<ArithCast, arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp,
+           arith::UIToFPOp>(context);
   });
-  registry.addExtension(+[](MLIRContext *context, linalg::LinalgDialect *) {
-    using linalg::BatchMatmulOp, linalg::MatmulOp;
-    MatmulOp::attachInterface<LinalgContraction<MatmulOp>>(*context);
-    BatchMatmulOp::attachInterface<LinalgContraction<BatchMatmulOp>>(*context);
+  registry.addExtension(+[](MLIRContext *context, math::MathDialect *) {
+    attach<PeriodicFunction, math::SinOp, math::CosOp>(context);
   });
+  registry.addExtension(attachToLinalg);
 }

@@ -9,9 +9,8 @@
 #include <limits>
 
 namespace tuner::runtime {
-namespace {
 
-std::optional<std::array<int64_t, 4>>
+static std::optional<std::array<int64_t, 4>>
 getBroadcastStrides(const std::optional<std::vector<int64_t>> &shape) {
   if (!shape)
     return std::nullopt;
@@ -25,17 +24,15 @@ getBroadcastStrides(const std::optional<std::vector<int64_t>> &shape) {
 }
 
 template <typename T>
-const T *findRow(const void *data, const std::array<int64_t, 4> &strides,
-                 HeadSlice block, int64_t row) {
+static const T *findRow(const void *data, const std::array<int64_t, 4> &strides,
+                        HeadSlice block, int64_t row) {
   return static_cast<const T *>(data) + (block.batch * strides[0]) +
          (block.head * strides[1]) + ((block.first + row) * strides[2]);
 }
 
-void hide(float *begin, float *end) {
+static void hide(float *begin, float *end) {
   std::fill(begin, end, -std::numeric_limits<float>::infinity());
 }
-
-} // namespace
 
 void multiply(Matrix lhs, Matrix rhs, Transpose transpose, float scale,
               Matrix result, Update update) {

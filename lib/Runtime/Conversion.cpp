@@ -8,13 +8,12 @@
 #include <cstring>
 
 namespace tuner::runtime {
-namespace {
 
-float decodeBF16(uint16_t bits) {
+static float decodeBF16(uint16_t bits) {
   return std::bit_cast<float>(uint32_t{bits} << 16);
 }
 
-float decodeF16(uint16_t bits) {
+static float decodeF16(uint16_t bits) {
   const uint32_t sign = (bits & 0x8000U) << 16;
   const uint32_t magnitude = (bits & 0x7fffU) << 13;
   if (magnitude >= 0x7c00U << 13)
@@ -23,14 +22,14 @@ float decodeF16(uint16_t bits) {
   return std::bit_cast<float>(sign | magnitude) * 0x1p112F;
 }
 
-bool isFloat(ElementType type) {
+static bool isFloat(ElementType type) {
   return type == ElementType::BF16 || type == ElementType::F16 ||
          type == ElementType::F32 || type == ElementType::F64;
 }
 
 template <typename From, typename To, typename Decode>
-void convertEach(const std::byte *source, std::byte *destination, int64_t count,
-                 Decode decode) {
+static void convertEach(const std::byte *source, std::byte *destination,
+                        int64_t count, Decode decode) {
   for (int64_t i = 0; i < count; ++i) {
     From stored;
     std::memcpy(&stored, source + (i * sizeof(From)), sizeof(From));
@@ -41,8 +40,8 @@ void convertEach(const std::byte *source, std::byte *destination, int64_t count,
 }
 
 template <typename To>
-void widenTo(ElementType from, const std::byte *source, std::byte *destination,
-             int64_t count) {
+static void widenTo(ElementType from, const std::byte *source,
+                    std::byte *destination, int64_t count) {
   const auto same = [](auto value) { return value; };
   switch (from) {
   case ElementType::Bool:
@@ -67,8 +66,6 @@ void widenTo(ElementType from, const std::byte *source, std::byte *destination,
     assert(false && "no type is wider");
   }
 }
-
-} // namespace
 
 TUNER_VECTOR_CLONES
 void widenBF16(const uint16_t *source, float *destination, int64_t count) {

@@ -4,15 +4,16 @@
 #include <numeric>
 
 namespace tuner::runtime {
-namespace {
 
 using Dims = dnnl::memory::dims;
 using Kind = Convolution::Kind;
 
 /// Leaves the layout to the primitive.
-dnnl::memory::desc describeAny(const Dims &shape, ElementType element) {
+static dnnl::memory::desc describeAny(const Dims &shape, ElementType element) {
   return {shape, getDataType(element), dnnl::memory::format_tag::any};
 }
+
+namespace {
 
 /// A convolution in oneDNN's terms.
 class ConvolutionDescriber {
@@ -101,12 +102,12 @@ private:
   Dims gaps;
 };
 
-int64_t multiplyAxesFrom(const TensorType &type, int axis) {
+} // namespace
+
+static int64_t multiplyAxesFrom(const TensorType &type, int axis) {
   return std::accumulate(type.shape.begin() + axis, type.shape.end(),
                          int64_t{1}, std::multiplies<>());
 }
-
-} // namespace
 
 std::unique_ptr<Task> prepare(const Convolution &convolution) {
   const TensorType *lhs = &convolution.input;

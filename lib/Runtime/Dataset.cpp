@@ -9,17 +9,18 @@
 #include <numeric>
 
 namespace tuner::runtime {
+
 namespace {
 
 /// Keeps the uses of the run's seed independent of each other.
 enum SeedUse : uint8_t { kRowOrder, kRandomKeys };
 
-int64_t countRowElements(TensorType type) {
+} // namespace
+
+static int64_t countRowElements(TensorType type) {
   type.shape.front() = 1;
   return type.countElements();
 }
-
-} // namespace
 
 Dataset::Dataset(const Executable &executable, storage::TensorSource &data,
                  TrainerOptions options)

@@ -8,17 +8,17 @@
 #include <span>
 
 namespace tuner::runtime {
-namespace {
 
-[[noreturn]] void failOutOfRange(const char *what, int64_t value, int64_t begin,
-                                 int64_t end, const std::string &suffix = "") {
+[[noreturn]] static void failOutOfRange(const char *what, int64_t value,
+                                        int64_t begin, int64_t end,
+                                        const std::string &suffix = "") {
   throw storage::Error(std::string(what) + ' ' + std::to_string(value) +
                        " is outside the range [" + std::to_string(begin) +
                        ", " + std::to_string(end) + ')' + suffix);
 }
 
 /// Runs on one thread, so that the error is always about the first bad index.
-const int64_t *checkIndices(const Lookup &lookup, const void *operand) {
+static const int64_t *checkIndices(const Lookup &lookup, const void *operand) {
   const auto *indices = static_cast<const int64_t *>(operand);
   for (const int64_t index : std::span(indices, lookup.count))
     if (index < -lookup.size || index >= lookup.size)
@@ -27,14 +27,14 @@ const int64_t *checkIndices(const Lookup &lookup, const void *operand) {
 }
 
 /// Returns a row of the table, seen as `[outer * size, inner]`.
-int64_t findRow(const Lookup &lookup, int64_t outer, int64_t index) {
+static int64_t findRow(const Lookup &lookup, int64_t outer, int64_t index) {
   return (outer * lookup.size) + (index < 0 ? index + lookup.size : index);
 }
 
 /// Adds the updates that fall in the rows `[begin, end)` of the table.
-void scatterIntoRows(const Lookup &lookup, const float *updates,
-                     const int64_t *indices, float *table, int64_t begin,
-                     int64_t end) {
+static void scatterIntoRows(const Lookup &lookup, const float *updates,
+                            const int64_t *indices, float *table, int64_t begin,
+                            int64_t end) {
   const int64_t inner = lookup.inner;
   for (int64_t outer = begin / lookup.size; outer * lookup.size < end; ++outer)
     for (int64_t i = 0; i < lookup.count; ++i) {
@@ -48,7 +48,7 @@ void scatterIntoRows(const Lookup &lookup, const float *updates,
 }
 
 template <typename T>
-void sumAlongAxis(const CumSum &sum, const T *input, T *result) {
+static void sumAlongAxis(const CumSum &sum, const T *input, T *result) {
   const int64_t step = sum.reverse ? -sum.inner : sum.inner;
   int64_t row = sum.reverse ? (sum.size - 1) * sum.inner : 0;
   for (int64_t i = 0; i < sum.size; ++i, row += step)
@@ -57,7 +57,7 @@ void sumAlongAxis(const CumSum &sum, const T *input, T *result) {
 }
 
 template <typename T>
-std::unique_ptr<Task> prepareCumSum(const CumSum &sum) {
+static std::unique_ptr<Task> prepareCumSum(const CumSum &sum) {
   const int64_t slice = sum.size * sum.inner;
   const int threads = chooseThreads(sum.outer * slice);
   return makeTask([=](void *const *operands) {
@@ -69,12 +69,10 @@ std::unique_ptr<Task> prepareCumSum(const CumSum &sum) {
   });
 }
 
-int chooseThreadsToCopy(int64_t bytes) {
+static int chooseThreadsToCopy(int64_t bytes) {
   constexpr int64_t kBytesPerElement = 8;
   return chooseThreads(bytes / kBytesPerElement);
 }
-
-} // namespace
 
 std::unique_ptr<Task> prepare(const Copy &copy) {
   const int threads = chooseThreadsToCopy(copy.bytes);

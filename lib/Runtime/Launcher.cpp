@@ -3,6 +3,7 @@
 #include "Runtime/Parallel.h"
 
 namespace tuner::runtime {
+
 namespace {
 
 /// Turns the work of a launch into a task.
@@ -52,8 +53,10 @@ private:
   Cache<Convolution> convolutions;
 };
 
+} // namespace
+
 template <typename Action>
-void withOrigin(const Launch &launch, const Action &action) {
+static void withOrigin(const Launch &launch, const Action &action) {
   try {
     action();
   } catch (const storage::Error &error) {
@@ -62,8 +65,6 @@ void withOrigin(const Launch &launch, const Action &action) {
     throw storage::Error(launch.origin + ": " + error.what());
   }
 }
-
-} // namespace
 
 Launcher::Launcher(const Executable &executable) : executable(executable) {
   Preparer preparer(executable);

@@ -5,13 +5,12 @@
 #include <algorithm>
 
 namespace tuner::runtime {
-namespace {
 
 using storage::Error;
 using storage::TensorSource;
 using storage::TensorView;
 
-std::string listNames(const TensorSource &source) {
+static std::string listNames(const TensorSource &source) {
   constexpr size_t kMaxListed = 8;
   const std::vector<std::string> names = source.getNames();
   if (names.empty())
@@ -24,15 +23,15 @@ std::string listNames(const TensorSource &source) {
   return text;
 }
 
-TensorView findByName(TensorSource &source, const std::string &name) {
+static TensorView findByName(TensorSource &source, const std::string &name) {
   if (std::optional<TensorView> view = source.find(name))
     return *view;
   throw Error("'" + source.getPath().string() + "' has no tensor '" + name +
               "'; it has " + listNames(source));
 }
 
-void checkType(const TensorSource &source, const std::string &name,
-               const TensorType &found, const TensorType &expected) {
+static void checkType(const TensorSource &source, const std::string &name,
+                      const TensorType &found, const TensorType &expected) {
   const char *fault = nullptr;
   if (found.shape != expected.shape)
     fault = "shape";
@@ -42,8 +41,6 @@ void checkType(const TensorSource &source, const std::string &name,
     throw Error(describeTensor(source, name) + " has the wrong " + fault +
                 ": found " + found.str() + ", expected " + expected.str());
 }
-
-} // namespace
 
 std::string describeTensor(const TensorSource &source,
                            const std::string &name) {

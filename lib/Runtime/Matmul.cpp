@@ -1,11 +1,10 @@
 #include "Runtime/Primitive.h"
 
 namespace tuner::runtime {
-namespace {
 
-dnnl::memory::desc describeMatrices(int64_t batch, int64_t rows,
-                                    int64_t columns, ElementType element,
-                                    bool transposed = false) {
+static dnnl::memory::desc describeMatrices(int64_t batch, int64_t rows,
+                                           int64_t columns, ElementType element,
+                                           bool transposed = false) {
   // A vector is its own transpose, and its strides would be ambiguous.
   if (!transposed || rows == 1 || columns == 1)
     return describeRowMajor({batch, rows, columns}, element);
@@ -14,7 +13,7 @@ dnnl::memory::desc describeMatrices(int64_t batch, int64_t rows,
           dnnl::memory::format_tag::acb};
 }
 
-PrimitiveCall describeCall(const Matmul &matmul, Precision precision) {
+static PrimitiveCall describeCall(const Matmul &matmul, Precision precision) {
   const dnnl::memory::desc lhs =
       describeMatrices(matmul.batch, matmul.m, matmul.k, precision.operands,
                        matmul.transposeLhs);
@@ -43,8 +42,6 @@ PrimitiveCall describeCall(const Matmul &matmul, Precision precision) {
     call.operands.push_back({.role = DNNL_ARG_BIAS, .layout = bias});
   return call;
 }
-
-} // namespace
 
 std::unique_ptr<Task> prepare(const Matmul &matmul) {
   const Contraction contraction{

@@ -18,10 +18,11 @@ void omp_set_num_threads(int threads);
 // NOLINTEND(readability-identifier-naming)
 
 namespace tuner::runtime {
-namespace {
 
 /// Below this, waking the pool takes longer than it saves.
 constexpr int64_t kMinParallelElements = 16384;
+
+namespace {
 
 struct Team {
   int workers;
@@ -31,7 +32,9 @@ struct Team {
   std::exception_ptr failure;
 };
 
-void runTeamMember(void *context) noexcept {
+} // namespace
+
+static void runTeamMember(void *context) noexcept {
   Team &team = *static_cast<Team *>(context);
   try {
     for (int worker = omp_get_thread_num(); worker < team.workers;
@@ -42,8 +45,6 @@ void runTeamMember(void *context) noexcept {
       team.failure = std::current_exception();
   }
 }
-
-} // namespace
 
 void setThreadCount(int threads) {
   if (threads < 1)

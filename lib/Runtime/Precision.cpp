@@ -7,6 +7,7 @@
 #include <array>
 
 namespace tuner::runtime {
+
 namespace {
 
 /// Runs a task whose operands or result are f32 where the launch has bf16.
@@ -74,8 +75,10 @@ private:
   std::vector<WideCopy> copies;
 };
 
+} // namespace
+
 /// Every sum has no terms, which leaves the bias. The result is f32.
-std::unique_ptr<Task> prepareEmptySums(const Contraction &contraction) {
+static std::unique_ptr<Task> prepareEmptySums(const Contraction &contraction) {
   return makeTask([contraction](void *const *operands) {
     auto *result = static_cast<float *>(operands[kResult]);
     const int64_t elements = contraction.countResultElements();
@@ -88,8 +91,6 @@ std::unique_ptr<Task> prepareEmptySums(const Contraction &contraction) {
       result[i] += bias[i / contraction.inner % contraction.channels];
   });
 }
-
-} // namespace
 
 std::unique_ptr<Task> prepareContraction(const Contraction &contraction,
                                          const TaskFactory &factory) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 namespace tuner::runtime {
+
 namespace {
 
 /// A primitive and the reorders around it.
@@ -96,12 +97,12 @@ private:
   std::vector<Step> steps;
 };
 
-bool isReference(const dnnl::primitive_desc &descriptor) {
+} // namespace
+
+static bool isReference(const dnnl::primitive_desc &descriptor) {
   return std::string_view(descriptor.impl_info_str()).find("ref") !=
          std::string_view::npos;
 }
-
-} // namespace
 
 void restrictToAVX2() {
   // The limit can be set once only, so a refusal may be harmless.

@@ -9,7 +9,6 @@
 #include <numbers>
 
 namespace tuner::runtime {
-namespace {
 
 constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
 
@@ -18,7 +17,7 @@ constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
 constexpr float kMinExponent = -60;
 
 /// e^x for x below 88, without branches. Passes NaN on.
-[[gnu::always_inline]] inline float exponential(float x) {
+[[gnu::always_inline]] static inline float exponential(float x) {
   // Adding this rounds to an integer, and leaves that integer, with the bias of
   // an exponent, in the lowest bits.
   constexpr float kRounder = 0x1.8p23F + 127;
@@ -48,13 +47,13 @@ constexpr float kMinExponent = -60;
 }
 
 /// Maps the bits of floats to integers of the same order, and back.
-[[gnu::always_inline]] inline int32_t toggleOrder(int32_t bits) {
+[[gnu::always_inline]] static inline int32_t toggleOrder(int32_t bits) {
   return bits ^ ((bits >> 31) & std::numeric_limits<int32_t>::max());
 }
 
 /// Compares as integers, whose maximum vectorises without fast math.
-[[gnu::always_inline]] inline float findMaximum(const float *scores,
-                                                int64_t count) {
+[[gnu::always_inline]] static inline float findMaximum(const float *scores,
+                                                       int64_t count) {
   int32_t maximum = toggleOrder(std::bit_cast<int32_t>(kMinusInfinity));
 #pragma omp simd reduction(max : maximum)
   for (int64_t i = 0; i < count; ++i) {
@@ -65,8 +64,8 @@ constexpr float kMinExponent = -60;
 }
 
 /// Replaces each score by e^(score - shift), and returns their sum.
-[[gnu::always_inline]] inline float exponentiate(float *scores, int64_t count,
-                                                 float shift) {
+[[gnu::always_inline]] static inline float
+exponentiate(float *scores, int64_t count, float shift) {
   if (shift == kMinusInfinity)
     shift = 0;
   float sum = 0;
@@ -78,9 +77,7 @@ constexpr float kMinExponent = -60;
   return sum;
 }
 
-float invertUnlessZero(float sum) { return sum == 0 ? 0 : 1 / sum; }
-
-} // namespace
+static float invertUnlessZero(float sum) { return sum == 0 ? 0 : 1 / sum; }
 
 TUNER_VECTOR_CLONES
 void addBias(float *scores, const float *bias, int64_t count) {

@@ -8,10 +8,9 @@
 #include <algorithm>
 
 namespace tuner::runtime {
-namespace {
 
-std::vector<RankRunner> createRunners(const Executable &executable,
-                                      storage::TensorSource &weights) {
+static std::vector<RankRunner> createRunners(const Executable &executable,
+                                             storage::TensorSource &weights) {
   std::vector<RankRunner> runners;
   runners.reserve(executable.ranks.size());
   for (const Rank &rank : executable.ranks)
@@ -19,8 +18,8 @@ std::vector<RankRunner> createRunners(const Executable &executable,
   return runners;
 }
 
-int64_t findScratchBytes(const Launcher &launcher,
-                         std::span<const Rank> ranks) {
+static int64_t findScratchBytes(const Launcher &launcher,
+                                std::span<const Rank> ranks) {
   int64_t bytes = 0;
   for (const Rank &rank : ranks)
     for (const Instruction &instruction : rank.instructions)
@@ -29,15 +28,13 @@ int64_t findScratchBytes(const Launcher &launcher,
   return bytes;
 }
 
-Gradients createZeroGradients(const Executable &executable) {
+static Gradients createZeroGradients(const Executable &executable) {
   Gradients gradients;
   for (const auto &[name, type] : executable.trainable)
     gradients[name] = {.type = type,
                        .values = std::vector<float>(type.countElements())};
   return gradients;
 }
-
-} // namespace
 
 class Trainer::Impl {
 public:

@@ -6,14 +6,15 @@
 #include <map>
 
 namespace tuner::runtime {
-namespace {
 
-int64_t countBytes(const Transfer &transfer) {
+static int64_t countBytes(const Transfer &transfer) {
   int64_t bytes = 0;
   for (const Region &region : transfer.regions)
     bytes += region.bytes;
   return bytes;
 }
+
+namespace {
 
 class InProcessTransport final : public Transport {
 public:

@@ -12,17 +12,19 @@
 namespace fs = std::filesystem;
 
 namespace tuner::storage {
-namespace {
 
-[[noreturn]] void fail(const char *action, const fs::path &path,
-                       const std::string &cause) {
+[[noreturn]] static void fail(const char *action, const fs::path &path,
+                              const std::string &cause) {
   throw Error(std::string("cannot ") + action + " '" + path.string() +
               "': " + cause);
 }
 
-[[noreturn]] void fail(const char *action, const fs::path &path, int code) {
+[[noreturn]] static void fail(const char *action, const fs::path &path,
+                              int code) {
   fail(action, path, std::generic_category().message(code));
 }
+
+namespace {
 
 /// Owns a file descriptor, which is negative if opening it failed.
 class Descriptor {
@@ -41,7 +43,10 @@ private:
   int number;
 };
 
-void writeAll(int descriptor, std::string_view content, const fs::path &path) {
+} // namespace
+
+static void writeAll(int descriptor, std::string_view content,
+                     const fs::path &path) {
   while (!content.empty()) {
     const ssize_t written = ::write(descriptor, content.data(), content.size());
     if (written >= 0)
@@ -50,6 +55,8 @@ void writeAll(int descriptor, std::string_view content, const fs::path &path) {
       fail("write", path, errno);
   }
 }
+
+namespace {
 
 /// What a path that is to be written names.
 struct Target {
@@ -60,7 +67,9 @@ struct Target {
   bool isSpecial = false;
 };
 
-Target inspectTarget(const fs::path &path) {
+} // namespace
+
+static Target inspectTarget(const fs::path &path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) {
     if (errno != ENOENT || path.empty())
@@ -79,6 +88,8 @@ Target inspectTarget(const fs::path &path) {
     fail("write", path, errno);
   return {.isSpecial = !S_ISREG(status.st_mode)};
 }
+
+namespace {
 
 /// A new file beside a target, which is removed unless it replaces the target.
 class Replacement {

@@ -15,7 +15,6 @@
 static_assert(std::endian::native == std::endian::little);
 
 namespace tuner::storage {
-namespace {
 
 using Json = nlohmann::json;
 
@@ -31,7 +30,7 @@ constexpr std::string_view kMetadataKey = "__metadata__";
 constexpr auto kDtypes = std::to_array<std::string_view>(
     {"BOOL", "U8", "I8", "I16", "I32", "I64", "BF16", "F16", "F32", "F64"});
 
-std::optional<ElementType> parseDtype(std::string_view dtype) {
+static std::optional<ElementType> parseDtype(std::string_view dtype) {
   const auto *found = std::ranges::find(kDtypes, dtype);
   if (found == kDtypes.end())
     return std::nullopt;
@@ -39,7 +38,7 @@ std::optional<ElementType> parseDtype(std::string_view dtype) {
 }
 
 /// Runs before the parser, which would allocate for each level.
-bool nestsTooDeeply(std::string_view json) {
+static bool nestsTooDeeply(std::string_view json) {
   int depth = 0;
   bool inString = false;
   for (size_t i = 0; i < json.size() && depth <= kMaxNesting; ++i) {
@@ -56,12 +55,14 @@ bool nestsTooDeeply(std::string_view json) {
   return depth > kMaxNesting;
 }
 
-bool sizeOverflows(const TensorType &type) {
+static bool sizeOverflows(const TensorType &type) {
   int64_t bytes = sizeOf(type.element);
   return std::ranges::any_of(type.shape, [&](int64_t size) {
     return __builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes);
   });
 }
+
+namespace {
 
 class SafetensorsFile final : public TensorSource {
 public:

@@ -7,6 +7,7 @@
 #include <string_view>
 
 namespace tuner::storage {
+
 namespace {
 
 struct ElementInfo {
@@ -14,7 +15,9 @@ struct ElementInfo {
   int64_t bytes;
 };
 
-ElementInfo getInfo(ElementType type) {
+} // namespace
+
+static ElementInfo getInfo(ElementType type) {
   // In the order of `ElementType`.
   static constexpr auto kInfos = std::to_array<ElementInfo>({
       {.name = "bool", .bytes = 1},
@@ -30,8 +33,6 @@ ElementInfo getInfo(ElementType type) {
   });
   return kInfos[static_cast<size_t>(type)];
 }
-
-} // namespace
 
 int64_t sizeOf(ElementType type) { return getInfo(type).bytes; }
 

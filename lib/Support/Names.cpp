@@ -16,7 +16,9 @@ std::string tuner::suggest(StringRef name, ArrayRef<std::string> candidates) {
         candidate);
     best = std::min(best.value_or(entry), entry);
   }
-  return best ? ("; did you mean '" + best->second + "'?").str() : "";
+  if (!best || best->first > (name.size() + 1) / 2)
+    return "";
+  return ("; did you mean '" + best->second + "'?").str();
 }
 
 SmallVector<StringRef, 2> tuner::getSourceNames(Location loc) {

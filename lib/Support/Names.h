@@ -11,7 +11,7 @@
 namespace tuner {
 
 /// Returns `; did you mean 'x'?` for the candidate that is closest to `name`,
-/// or nothing if there is none.
+/// or nothing if none is close.
 std::string suggest(StringRef name, ArrayRef<std::string> candidates);
 
 /// The names in a location: the source node's, then its module's path.

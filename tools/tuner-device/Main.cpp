@@ -71,6 +71,8 @@ static LogicalResult listDevices(Location loc, raw_ostream &stream) {
 
 static MixedPrecisionOptions readOptions(const Flags &flags) {
   std::string type = StringRef(flags.type).lower();
+  if (type.empty())
+    throw storage::Error("the lists need --dtype=bf16 or --dtype=fp16");
   bool isBF16 = type == "bf16" || type == "bfloat16";
   if (!isBF16 && type != "fp16" && type != "f16" && type != "float16")
     throw storage::Error("--dtype must be bf16 or fp16, got '" + flags.type +

@@ -63,6 +63,14 @@ static std::string nameState(size_t stage, StringRef label) {
 }
 
 std::map<std::string, storage::TensorView> Step::getState() const {
+  std::map<std::string, storage::TensorView> tensors = viewAll();
+  for (const RangeProbe &probe : probes)
+    for (const std::string &label : {probe.largest, probe.sum, probe.count})
+      tensors.erase(nameState(probe.stage, label));
+  return tensors;
+}
+
+std::map<std::string, storage::TensorView> Step::viewAll() const {
   std::map<std::string, storage::TensorView> tensors;
   for (auto [index, rank] : llvm::enumerate(executable.ranks)) {
     for (const runtime::PlacedTensor &parameter : rank.parameters)
@@ -74,7 +82,7 @@ std::map<std::string, storage::TensorView> Step::getState() const {
 }
 
 Ranges Step::getRanges() const {
-  std::map<std::string, storage::TensorView> state = getState();
+  std::map<std::string, storage::TensorView> state = viewAll();
   Ranges ranges;
   for (const RangeProbe &probe : probes) {
     auto read = [&](StringRef label) {

@@ -38,6 +38,8 @@ public:
   double getCompileSeconds() const { return compileSeconds; }
 
 private:
+  std::map<std::string, storage::TensorView> viewAll() const;
+
   runtime::Executable executable;
   std::unique_ptr<runtime::Trainer> trainer;
   std::vector<RangeProbe> probes;

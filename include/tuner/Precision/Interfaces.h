@@ -101,8 +101,8 @@ class PrecisionDialectInterface
 public:
   explicit PrecisionDialectInterface(Dialect *dialect) : Base(dialect) {}
 
-  /// Builds a cast beside one of the dialect's ops. A dialect without this
-  /// interface gets `arith.truncf` and `arith.extf`.
+  /// Builds a cast beside one of the dialect's ops. Where it returns null, or a
+  /// dialect has no such interface, the cast is `arith.truncf` or `arith.extf`.
   virtual Value createCast(OpBuilder &builder, Location loc, Value value,
                            Type resultType) const = 0;
 
@@ -110,9 +110,11 @@ public:
   virtual void describeTraining(Operation *function,
                                 TrainingFacts &facts) const {}
 
-  /// Tells a function of this dialect that its loss needs scaling.
+  /// Tells a function of this dialect how to scale its loss. One that has a
+  /// scaler already keeps it, unless `replace` is set.
   virtual void declareLossScaler(Operation *function,
-                                 const LossScaler &scaler) const {}
+                                 std::optional<LossScaler> scaler,
+                                 bool replace) const {}
 };
 
 } // namespace tuner

@@ -18,8 +18,10 @@ struct MixedPrecisionOptions {
   PrecisionLevel level = PrecisionLevel::O1;
   std::vector<std::string> allow, deny, denyNames;
   Ranges ranges;
-  /// To declare on the functions that come to compute in the narrow type.
-  std::optional<LossScaler> scaler;
+  /// For the functions that come to compute in fp16, and whether it replaces
+  /// one that they declare.
+  std::optional<LossScaler> scaler = LossScaler();
+  bool replacesScaler = false;
   /// If not null, gets a table of the decisions.
   raw_ostream *explanation = nullptr;
 };
@@ -36,8 +38,8 @@ LogicalResult printPrecisionLists(const Device &device,
 /// Takes `OD`, `O1` and `O2` in any letter case.
 std::optional<PrecisionLevel> parsePrecisionLevel(StringRef name);
 
-/// Gives the precision interface to `linalg.matmul`, `linalg.batch_matmul`,
-/// `arith.truncf` and `arith.extf`.
+/// Gives the precision interface to linalg's named matmuls and convolutions, to
+/// arith's casts to floats, and to math's sine and cosine.
 void registerUpstreamPrecisionModels(DialectRegistry &registry);
 
 #define GEN_PASS_DECL

@@ -48,7 +48,7 @@ def Tuner_SigmoidOp : Tuner_FunctionOp<"sigmoid", "`1 / (1 + exp(-x))`",
 def Tuner_ErfOp : Tuner_FunctionOp<"erf", "Gauss's error function", Follows<>>;
 // What is black for fp16 alone can leave its range, which bf16 shares with f32.
 def Tuner_ExpOp : Tuner_FunctionOp<"exp", "`e` to the power `x`",
-                                   Follows<fp16 = "Black">>;
+                                   Follows<"Raises", fp16 = "Black">>;
 def Tuner_SqrtOp : Tuner_FunctionOp<"sqrt", "The square root",
                                     Follows<fp16 = "Black">>;
 def Tuner_LogOp : Tuner_FunctionOp<"log", "The natural logarithm",

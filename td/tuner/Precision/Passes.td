@@ -55,7 +55,7 @@ def AmpFP16Pass : AmpPass<"amp-fp16"> {
   let description = [{
     Like `--amp-bf16`, and declares a `loss_scaler` on each `tuner.program` that
     then computes in fp16. The scaler's options have Paddle's names and
-    PyTorch's defaults.
+    PyTorch's defaults. If none is given, a declared scaler stays.
   }];
   let options = !listconcat(AmpOptions, [
     Option<"initialScale", "init-loss-scaling", "double", "65536",
