@@ -64,9 +64,10 @@ tuner::assignMixedPrecision(ModuleOp module,
     return failure();
   Safety safety(graph, *denied, options.ranges);
   if (!options.ranges.empty() && !safety.usesRanges())
-    return emitError(loc, "the ranges were recorded for another program: most "
-                          "values of this one have none. Ops without names go "
-                          "by line and column, so record on this very file");
+    return emitError(loc,
+                     "the ranges were recorded for another program: most of "
+                     "them name no value of this one. Ops without names go by "
+                     "line and column, so record on this very file");
   lists->warnOfMissingOps(graph, loc);
 
   PrecisionAssignment assignment(graph, *lists, safety, options.level);

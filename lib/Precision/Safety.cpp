@@ -1,5 +1,7 @@
 #include "Precision/Safety.h"
 
+#include "llvm/ADT/StringSet.h"
+
 using namespace tuner;
 
 Safety::Safety(const PrecisionGraph &graph, const DenseSet<Value> &deniedValues,
@@ -33,28 +35,34 @@ void Safety::mark(Value value, Reason reason) {
 void Safety::compareRanges(const Ranges &ranges) {
   // Values grow as training goes on.
   constexpr double kMargin = 2;
+  llvm::StringSet<> matched;
   auto compare = [&](Value value, const std::string &key) {
     auto found = ranges.find(key);
     if (found == ranges.end())
-      return false;
-    auto [seenLargest, typical] = found->second;
-    if (seenLargest * kMargin > magnitudes.getLimits().largest)
+      return;
+    matched.insert(key);
+    auto [largest, typical] = found->second;
+    if (largest * kMargin > magnitudes.getLimits().largest)
       mark(value, reasons::kSeenLarge);
     else if (typical > 0 && typical < magnitudes.getLimits().smallestNormal)
       mark(value, reasons::kSeenSmall);
-    return true;
   };
   if (ranges.empty())
     return;
-  int64_t majority = 0;
   for (const Node &node : graph.getNodes())
-    if (!node.isJunction() && !node.is(PrecisionClass::Cast) &&
-        !node.outputs.empty() && isFloat(node.outputs.front()) &&
+    if (!node.isJunction() && !node.outputs.empty() &&
         !graph.getTraining().origins.contains(node.op))
-      majority += compare(node.outputs.front(), getRangeKey(node.op)) ? 1 : -1;
-  hasMatchedRanges = majority > 0;
+      compare(node.outputs.front(), getRangeKey(node.op));
   for (auto [value, name] : graph.getTraining().names)
     compare(value, getRangeKey(name.getValue()));
+
+  // Tensors keep their names in any version of a program, and casts come and
+  // go.
+  int64_t majority = 0;
+  for (StringRef key : llvm::make_first_range(ranges))
+    if (!key.starts_with(getRangeKey("")) && !key.starts_with("cast "))
+      majority += matched.contains(key) ? 1 : -1;
+  hasMatchedRanges = !matched.empty() && majority >= 0;
 }
 
 /// Follows the operands of periodic functions back, through at most one

@@ -25,7 +25,7 @@ public:
     return magnitudes.get(value).isExact;
   }
 
-  /// Whether most of the program's forward values have a recorded range.
+  /// Whether the ranges look like this program's.
   bool usesRanges() const { return hasMatchedRanges; }
 
 private:

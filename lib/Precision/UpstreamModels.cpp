@@ -57,14 +57,20 @@ struct ArithCast : PrecisionOpInterface::ExternalModel<ArithCast<Op>, Op> {
   }
 };
 
-template <typename Op>
-struct PeriodicFunction
-    : PrecisionOpInterface::ExternalModel<PeriodicFunction<Op>, Op> {
+template <typename Op, Arithmetic kArithmetic, PrecisionList kList>
+struct Follower
+    : PrecisionOpInterface::ExternalModel<Follower<Op, kArithmetic, kList>,
+                                          Op> {
   static PrecisionTraits getPrecisionTraits() {
-    return {PrecisionClass::Follow, Arithmetic::Periodic, PrecisionList::Black,
-            PrecisionList::Black};
+    return {PrecisionClass::Follow, kArithmetic, kList, kList};
   }
 };
+
+template <typename Op>
+using Mover = Follower<Op, Arithmetic::Moves, PrecisionList::Gray>;
+template <typename Op>
+using PeriodicFunction =
+    Follower<Op, Arithmetic::Periodic, PrecisionList::Black>;
 
 } // namespace
 
@@ -93,6 +99,7 @@ void tuner::registerUpstreamPrecisionModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, arith::ArithDialect *) {
     attach<ArithCast, arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp,
            arith::UIToFPOp>(context);
+    attach<Mover, arith::SelectOp>(context);
   });
   registry.addExtension(+[](MLIRContext *context, math::MathDialect *) {
     attach<PeriodicFunction, math::SinOp, math::CosOp>(context);

@@ -39,7 +39,7 @@ LogicalResult printPrecisionLists(const Device &device,
 std::optional<PrecisionLevel> parsePrecisionLevel(StringRef name);
 
 /// Gives the precision interface to linalg's named matmuls and convolutions, to
-/// arith's casts to floats, and to math's sine and cosine.
+/// arith's casts to floats and its select, and to math's sine and cosine.
 void registerUpstreamPrecisionModels(DialectRegistry &registry);
 
 #define GEN_PASS_DECL
