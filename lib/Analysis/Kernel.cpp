@@ -28,11 +28,9 @@ ExprId Kernel::intern(Expr expr) {
 }
 
 bool Kernel::variesInReducedLoops(const Store &store) const {
-  for (auto [stride, reduced] :
-       llvm::zip_equal(store.access.strides, isReduced))
-    if (reduced && stride != 0)
-      return true;
-  return false;
+  return !llvm::all_of_zip(
+      store.access.strides, isReduced,
+      [](int64_t stride, bool reduced) { return !reduced || stride == 0; });
 }
 
 SmallVector<Value> Kernel::listTensors() const {

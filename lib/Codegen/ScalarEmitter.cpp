@@ -60,8 +60,8 @@ Value ScalarEmitter::constant(Attribute scalar) {
 Value ScalarEmitter::spread(Value value, int64_t lanes) {
   if (countLanes(value) == lanes)
     return value;
-  return vector::BroadcastOp::create(b, withLanes(value.getType(), lanes),
-                                     value);
+  Type type = withLanes(value.getType(), lanes);
+  return vector::BroadcastOp::create(b, type, value).getResult();
 }
 
 //===----------------------------------------------------------------------===//
@@ -228,14 +228,14 @@ Value ScalarEmitter::applyToIntegers(Operation *op, Value x, Value y) {
 #undef TUNER_LOWER
 
 /// The CPU can trap on divisors of 0 and -1, for which the product is right.
-Value ScalarEmitter::divideIntegers(Value lhs, Value rhs) {
-  Value one = integer(lhs.getType(), 1);
+Value ScalarEmitter::divideIntegers(Value dividend, Value divisor) {
+  Value one = integer(divisor.getType(), 1);
   Value traps =
-      arith::CmpIOp::create(b, CmpIPredicate::ule, add(rhs, one), one);
+      arith::CmpIOp::create(b, CmpIPredicate::ule, add(divisor, one), one);
   Value quotient = arith::DivSIOp::create(
-      b, lhs, arith::SelectOp::create(b, traps, one, rhs));
-  return arith::SelectOp::create(b, traps, arith::MulIOp::create(b, lhs, rhs),
-                                 quotient);
+      b, dividend, arith::SelectOp::create(b, traps, one, divisor));
+  return arith::SelectOp::create(
+      b, traps, arith::MulIOp::create(b, dividend, divisor), quotient);
 }
 
 /// SplitMix64, by Steele, Lea and Flood. Its last step leaves the top bits be.

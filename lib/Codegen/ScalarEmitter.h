@@ -43,7 +43,7 @@ private:
   Value roundToBF16(Value value);
   Value applyToFloats(Operation *op, Value x, Value y);
   Value applyToIntegers(Operation *op, Value x, Value y);
-  Value divideIntegers(Value lhs, Value rhs);
+  Value divideIntegers(Value dividend, Value divisor);
   Value drawUniform(Value key, Value counter);
   Value getAddress(Value base, Type stored, Value position, int64_t offset);
 

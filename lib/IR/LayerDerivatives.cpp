@@ -23,25 +23,27 @@ static Value flattenRows(TensorBuilder &b, Value value) {
 }
 
 void MatmulOp::differentiate(GradientBuilder &b, Value gradient) {
-  Value lhs = getLhs();
-  Value rhs = getRhs();
-  bool lhsFlipped = getTransposeLhs();
-  bool rhsFlipped = getTransposeRhs();
-  Value upstream = b.cast(gradient, elementOf(lhs));
+  Value left = getLhs();
+  Value right = getRhs();
+  bool leftFlipped = getTransposeLhs();
+  bool rightFlipped = getTransposeRhs();
+  Value upstream = b.cast(gradient, elementOf(left));
 
-  b.derive(lhs, [&] {
-    Type element = b.getGradientElement(lhs);
-    return lhsFlipped ? b.matmul(rhs, upstream, rhsFlipped, true, element)
-                      : b.matmul(upstream, rhs, false, !rhsFlipped, element);
+  b.derive(left, [&] {
+    Type element = b.getGradientElement(left);
+    return leftFlipped
+               ? b.matmul(right, upstream, rightFlipped, true, element)
+               : b.matmul(upstream, right, false, !rightFlipped, element);
   });
-  b.derive(rhs, [&] {
-    Type element = b.getGradientElement(rhs);
-    if (rankOf(lhs) != rankOf(rhs)) {
-      lhs = flattenRows(b, lhs);
+  b.derive(right, [&] {
+    Type element = b.getGradientElement(right);
+    if (rankOf(left) != rankOf(right)) {
+      left = flattenRows(b, left);
       upstream = flattenRows(b, upstream);
     }
-    return rhsFlipped ? b.matmul(upstream, lhs, true, lhsFlipped, element)
-                      : b.matmul(lhs, upstream, !lhsFlipped, false, element);
+    return rightFlipped
+               ? b.matmul(upstream, left, true, leftFlipped, element)
+               : b.matmul(left, upstream, !leftFlipped, false, element);
   });
   deriveBias(b, getBias(), gradient, rankOf(gradient) - 1);
 }

@@ -47,7 +47,7 @@ static ParseResult parseInput(OpAsmParser &parser, OpAsmParser::Argument &input,
 
 ParseResult ProgramOp::parse(OpAsmParser &parser, OperationState &state) {
   Builder &builder = parser.getBuilder();
-  Properties &properties = state.getOrAddProperties<Properties>();
+  auto &properties = state.getOrAddProperties<Properties>();
   SmallVector<OpAsmParser::Argument> inputs;
   SmallVector<Attribute> names;
   SmallVector<Type> types;

@@ -5,7 +5,8 @@
 using namespace tuner;
 
 Value TensorBuilder::constant(DenseElementsAttr value) {
-  return create<ConstantOp>(llvm::cast<DenseIntOrFPElementsAttr>(value));
+  return create<ConstantOp>(llvm::cast<DenseIntOrFPElementsAttr>(value))
+      .getResult();
 }
 
 Value TensorBuilder::splat(RankedTensorType type, double value) {
@@ -167,5 +168,6 @@ Value TensorBuilder::matmul(Value lhs, Value rhs, bool transposeLhs,
   shape.push_back(shapeOf(lhs).take_back(2)[transposeLhs ? 1 : 0]);
   shape.push_back(shapeOf(rhs).take_back(2)[transposeRhs ? 0 : 1]);
   auto type = RankedTensorType::get(shape, element ? element : elementOf(lhs));
-  return create<MatmulOp>(type, lhs, rhs, Value(), transposeLhs, transposeRhs);
+  return create<MatmulOp>(type, lhs, rhs, Value(), transposeLhs, transposeRhs)
+      .getResult();
 }

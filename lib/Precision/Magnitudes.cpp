@@ -130,7 +130,9 @@ static double combineGains(const Node &node, ArrayRef<Magnitude> inputs,
   case Arithmetic::Divides:
     if (!isReal)
       return gains.front();
-    return gains.front() / (inputs.back().isConstant && gains.back() > 0 ? gains.back() : std::max(gains.back(), 1.0));
+    return gains.front() / (inputs.back().isConstant && gains.back() > 0
+                                ? gains.back()
+                                : std::max(gains.back(), 1.0));
   case Arithmetic::Sums:
     return multiply(most, countTerms(node.inputs.front()->get(), output));
   default:
@@ -153,7 +155,8 @@ double Magnitudes::computeGain(const Node &node, Value output) const {
     double depth = findLongestAxis(first, output);
     double gain = depth > limits.largest ? depth : 1;
     for (OpOperand *use : node.freeInputs)
-      if (Magnitude input = get(use->get()); input.isConstant || input.gain > limits.largest / kHeadroom)
+      if (Magnitude input = get(use->get());
+          input.isConstant || input.gain > limits.largest / kHeadroom)
         gain *= input.gain;
     return gain;
   }
@@ -173,7 +176,9 @@ double Magnitudes::computeGain(const Node &node, Value output) const {
 
 bool Magnitudes::carriesTaint(const Node &node) const {
   if (node.is(PrecisionClass::Contraction))
-    return llvm::any_of(node.freeInputs, [&](OpOperand *use) { return get(use->get()).isConstant; });
+    return llvm::any_of(node.freeInputs, [&](OpOperand *use) {
+      return get(use->get()).isConstant;
+    });
   return !node.is(PrecisionClass::Tolerant);
 }
 
@@ -194,7 +199,7 @@ Taint Magnitudes::computeTaint(const Node &node, Value output) const {
                   ? Taint::Statistic
                   : Taint::None;
   if (!carriesTaint(node))
- return own;
+    return own;
 
   Taint inherited = Taint::None;
   bool meetsData = false;
@@ -207,8 +212,12 @@ Taint Magnitudes::computeTaint(const Node &node, Value output) const {
     meetsData |= !input.isConstant && input.taint == Taint::None;
   }
   // A guard is as much needed after more has been added to it.
-  bool keepsGuard = inherited == Taint::Guard && (arithmetic == Arithmetic::Adds || arithmetic == Arithmetic::Clamps);
-  return meetsData && !node.isJunction() && !keepsGuard ? own : std::max(own, inherited);
+  bool keepsGuard =
+      inherited == Taint::Guard &&
+      (arithmetic == Arithmetic::Adds || arithmetic == Arithmetic::Clamps);
+  return meetsData && !node.isJunction() && !keepsGuard
+             ? own
+             : std::max(own, inherited);
 }
 
 bool Magnitudes::update(const Node &node) {

@@ -40,8 +40,9 @@ public:
 
   Magnitude get(Value value) const;
 
-  /// Whether a tainted operand keeps the op wide, and can taint its result. That
-  /// includes a contraction with a constant, which is how some spell a mean.
+  /// Whether a tainted operand keeps the op wide, and can taint its result.
+  /// That includes a contraction with a constant, which is how some spell a
+  /// mean.
   bool carriesTaint(const Node &node) const;
 
   const FloatLimits &getLimits() const { return limits; }

@@ -8,14 +8,13 @@
 #include <limits>
 
 namespace tuner::runtime {
-namespace {
 
 using enum ElementType;
 
 /// Reads from an odd address, as a file may make it.
 template <typename To, typename From>
-std::vector<To> widenAll(ElementType from, ElementType to,
-                         const std::vector<From> &values) {
+static std::vector<To> widenAll(ElementType from, ElementType to,
+                                const std::vector<From> &values) {
   std::vector<std::byte> source(1 + (values.size() * sizeof(From)));
   std::memcpy(&source[1], values.data(), source.size() - 1);
   std::vector<To> result(values.size());
@@ -69,5 +68,4 @@ TEST(Conversion, WidensFloats) {
             std::vector{-2.5});
 }
 
-} // namespace
 } // namespace tuner::runtime

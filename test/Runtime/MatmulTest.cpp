@@ -1,10 +1,9 @@
 #include "TestSupport.h"
 
 namespace tuner::runtime {
-namespace {
 
-void addProducts(const Matmul &matmul, const Values &lhs, const Values &rhs,
-                 Values &result) {
+static void addProducts(const Matmul &matmul, const Values &lhs,
+                        const Values &rhs, Values &result) {
   const int64_t m = matmul.m;
   const int64_t n = matmul.n;
   const int64_t k = matmul.k;
@@ -18,6 +17,8 @@ void addProducts(const Matmul &matmul, const Values &lhs, const Values &rhs,
           rhs[(b * k * n) + (matmul.transposeRhs ? (j * k) + p : (p * n) + j)];
   }
 }
+
+namespace {
 
 class MatmulLaunch : public LaunchTest {
 protected:
@@ -54,6 +55,8 @@ protected:
         << batch << " x " << m << " x " << n << " x " << k;
   }
 };
+
+} // namespace
 
 TEST_F(MatmulLaunch, EmptyAndUnitSizes) {
   forEachIndex({3, 3, 3, 3, 8}, [&](const Shape &sizes) {
@@ -93,5 +96,4 @@ TEST_F(MatmulLaunch, AccumulatesBF16InF32) {
   EXPECT_TRUE(result.matches({4096}));
 }
 
-} // namespace
 } // namespace tuner::runtime

@@ -8,22 +8,19 @@
 #include <cstring>
 
 namespace tuner::runtime {
-namespace {
 
 constexpr int64_t kGuardBytes = 256;
 /// A float made of these bytes is NaN.
 constexpr std::byte kPoison{0xff};
 
-bool isIntact(const std::byte *guard) {
+static bool isIntact(const std::byte *guard) {
   return std::count(guard, guard + kGuardBytes, kPoison) == kGuardBytes;
 }
 
 /// A bf16 is the upper half of an f32.
-std::byte *getUpperBytes(float &value, size_t size) {
+static std::byte *getUpperBytes(float &value, size_t size) {
   return reinterpret_cast<std::byte *>(&value) + sizeof(float) - size;
 }
-
-} // namespace
 
 void LaunchTest::SetUp() { setThreadCount(3); }
 

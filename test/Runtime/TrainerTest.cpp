@@ -8,15 +8,16 @@
 #include <set>
 
 namespace tuner::runtime {
-namespace {
 
 using enum ElementType;
 
 template <typename T>
-std::vector<std::byte> toBytes(const std::vector<T> &values) {
+static std::vector<std::byte> toBytes(const std::vector<T> &values) {
   const auto bytes = std::as_bytes(std::span(values));
   return {bytes.begin(), bytes.end()};
 }
+
+namespace {
 
 class MemorySource final : public storage::TensorSource {
 public:
@@ -52,23 +53,29 @@ private:
   std::map<std::string, std::pair<TensorType, std::vector<std::byte>>> tensors;
 };
 
-/// The i64 that `record` has been given.
-Shape recorded;
+} // namespace
 
-void record(void *const *operands, int64_t begin, int64_t end) {
+/// The i64 that `record` has been given.
+static Shape recorded;
+
+static void record(void *const *operands, int64_t begin, int64_t end) {
   const auto *values = static_cast<const int64_t *>(operands[0]);
   recorded.insert(recorded.end(), values + begin, values + end);
 }
 
-NamedTensor name(const char *text, ElementType element, const Shape &shape) {
+static NamedTensor name(const char *text, ElementType element,
+                        const Shape &shape) {
   return {.name = text, .type = {.element = element, .shape = shape}};
 }
 
-Transfer transfer(size_t peer, int64_t tag, Offset offset, int64_t bytes) {
+static Transfer transfer(size_t peer, int64_t tag, Offset offset,
+                         int64_t bytes) {
   return {.peer = peer,
           .tag = tag,
           .regions = {{.offset = offset, .bytes = bytes}}};
 }
+
+namespace {
 
 class Training : public LaunchTest {
 protected:
@@ -127,6 +134,8 @@ protected:
   Executable executable;
   MemorySource weights{"weights.file"}, data{"data.file"};
 };
+
+} // namespace
 
 TEST_F(Training, TakesWholeStepsInOrderAndWraps) {
   recordRows(3, 2);
@@ -266,5 +275,4 @@ TEST_F(Training, RefusesWeightsThatDoNotFit) {
   EXPECT_TRUE(isRefused({"'w'", "dtype", "i32"}));
 }
 
-} // namespace
 } // namespace tuner::runtime

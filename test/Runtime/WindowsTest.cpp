@@ -4,10 +4,11 @@
 #include <limits>
 
 namespace tuner::runtime {
-namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+namespace {
 
 /// A window, and the spatial sizes that go with it.
 struct Geometry {
@@ -15,7 +16,9 @@ struct Geometry {
   Shape input, size, output;
 };
 
-Shape prepend(int64_t first, int64_t second, Shape rest) {
+} // namespace
+
+static Shape prepend(int64_t first, int64_t second, Shape rest) {
   rest.insert(rest.begin(), {first, second});
   return rest;
 }
@@ -23,7 +26,7 @@ Shape prepend(int64_t first, int64_t second, Shape rest) {
 /// Calls `visit(output, tap, input)` with the positions, each within its plane,
 /// of every tap that lies inside the input.
 template <typename Visit>
-void forEachTap(const Geometry &geometry, Visit visit) {
+static void forEachTap(const Geometry &geometry, Visit visit) {
   const Window &window = geometry.window;
   forEachIndex(geometry.output, [&](const Shape &output) {
     forEachIndex(geometry.size, [&](const Shape &tap) {
@@ -40,6 +43,8 @@ void forEachTap(const Geometry &geometry, Visit visit) {
     });
   });
 }
+
+namespace {
 
 /// The sizes of a convolution that are not spatial.
 struct Channels {
@@ -168,7 +173,9 @@ protected:
   }
 };
 
-Geometry getPadded3x3(int64_t side) {
+} // namespace
+
+static Geometry getPadded3x3(int64_t side) {
   return {.window = {.strides = {1, 1},
                      .dilations = {1, 1},
                      .padsBefore = {1, 1},
@@ -228,5 +235,4 @@ TEST_F(Windows, MaxPoolThatUsesThePool) {
   checkPool(getPadded3x3(20), 10, pickValues(4000));
 }
 
-} // namespace
 } // namespace tuner::runtime

@@ -12,6 +12,7 @@
 namespace fs = std::filesystem;
 
 namespace tuner::storage {
+
 namespace {
 
 class Files : public DirectoryTest {
@@ -21,7 +22,9 @@ protected:
   }
 };
 
-std::string readFile(const fs::path &path) {
+} // namespace
+
+static std::string readFile(const fs::path &path) {
   const MappedFile file(path);
   return {reinterpret_cast<const char *>(file.getBytes().data()),
           file.getBytes().size()};
@@ -105,5 +108,4 @@ TEST_F(Files, ErrorsNameThePathAndTheCause) {
   EXPECT_THROW(checkWritable(""), Error);
 }
 
-} // namespace
 } // namespace tuner::storage

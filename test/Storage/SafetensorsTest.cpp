@@ -5,28 +5,30 @@
 #include <bit>
 
 namespace tuner::storage {
-namespace {
 
-std::string encodeLength(uint64_t length) {
+static std::string encodeLength(uint64_t length) {
   const auto bytes = std::bit_cast<std::array<char, 8>>(length);
   return {bytes.begin(), bytes.end()};
 }
 
-std::string pack(const std::string &header, size_t payloadBytes = 0) {
+static std::string pack(const std::string &header, size_t payloadBytes = 0) {
   return encodeLength(header.size()) + header + std::string(payloadBytes, '\1');
 }
 
-std::string entry(const std::string &name, const std::string &shape,
-                  const std::string &offsets,
-                  const std::string &dtype = "F32") {
+static std::string entry(const std::string &name, const std::string &shape,
+                         const std::string &offsets,
+                         const std::string &dtype = "F32") {
   return '"' + name + R"(":{"dtype":")" + dtype + R"(","shape":[)" + shape +
          R"(],"data_offsets":[)" + offsets + "]}";
 }
 
 /// A file with the f32 tensor `x` and a payload of 8 bytes.
-std::string packOne(const std::string &shape, const std::string &offsets) {
+static std::string packOne(const std::string &shape,
+                           const std::string &offsets) {
   return pack('{' + entry("x", shape, offsets) + '}', 8);
 }
+
+namespace {
 
 class Safetensors : public DirectoryTest {
 protected:
@@ -35,6 +37,8 @@ protected:
     return openSafetensors(directory / "test.safetensors");
   }
 };
+
+} // namespace
 
 TEST(TensorType, CountsAndSpells) {
   const TensorType type{.element = ElementType::BF16, .shape = {8, 16}};
@@ -133,5 +137,4 @@ TEST_F(Safetensors, RefusesAHugeHeader) {
   EXPECT_THAT([&] { openSafetensors(path); }, failsWith("sparse", "limit"));
 }
 
-} // namespace
 } // namespace tuner::storage
