@@ -29,7 +29,6 @@ public:
   Reason getReason(const Node &node) const {
     return decisions.at(&node).reason;
   }
-  const PlacementProblem &getProblem() const { return problem; }
   PlacementProblem::Cost getCost() const { return problem.evaluate(solution); }
 
 private:

@@ -36,8 +36,8 @@ namespace {
 /// What happens to one f32 value.
 struct Change {
   Value value;
-  /// If the value is a widened copy, its original.
-  Value original;
+  /// Whether it is a widened copy of a narrow value.
+  bool isCopy = false;
   bool isNarrowed = false;
   SmallVector<OpOperand *> narrowUses, wideUses;
   /// The casts to the narrow type that the value has already.
@@ -48,11 +48,12 @@ struct Change {
 
 static Change planChange(Value value, const PrecisionGraph &graph,
                          const PrecisionAssignment &assignment) {
-  Change change{value, graph.getWidened(value), assignment.isNarrowed(value)};
+  Change change{value, static_cast<bool>(graph.getWidened(value)),
+                assignment.isNarrowed(value)};
   for (OpOperand &use : value.getUses()) {
     if (graph.isNarrowing(graph.getUser(use)))
       change.narrowings.push_back(use.getOwner());
-    else if (assignment.needsNarrow(use).value_or(change.original ||
+    else if (assignment.needsNarrow(use).value_or(change.isCopy ||
                                                   change.isNarrowed))
       change.narrowUses.push_back(&use);
     else
@@ -65,7 +66,7 @@ static Change planChange(Value value, const PrecisionGraph &graph,
 /// use is to have it.
 static Value provideNarrow(const Change &change, FloatType narrow) {
   Value value = change.value;
-  if (change.original)
+  if (change.isCopy)
     return value.getDefiningOp()->getOperand(0);
   if (!change.isNarrowed)
     return change.narrowUses.empty()
@@ -111,7 +112,7 @@ void tuner::applyAssignment(const PrecisionGraph &graph,
     }
     // A copy, or a constant whose cast has folded.
     if (Operation *op = change.value.getDefiningOp();
-        op && (change.original || op->hasTrait<OpTrait::ConstantLike>()))
+        op && (change.isCopy || op->hasTrait<OpTrait::ConstantLike>()))
       maybeUnused.insert(op);
   }
 
