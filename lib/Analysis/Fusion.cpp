@@ -185,6 +185,8 @@ std::vector<Group> tuner::fuse(Block &block,
                                const Materialization &materialization) {
   Grouper grouper;
   for (Operation &op : block.without_terminator()) {
+    if (getFixedContent(&op))
+      continue;
     if (auto accumulation = materialization.getAccumulation(&op)) {
       grouper.append(LibraryCall{accumulation->producer, accumulation->addend,
                                  op.getResult(0)},
@@ -198,10 +200,8 @@ std::vector<Group> tuner::fuse(Block &block,
     }
 
     Value result = op.getResult(0);
-    auto constant = dyn_cast<ConstantOp>(op);
     if (!materialization.isMaterialized(result) || isa<ReshapeOp>(op) ||
-        countElements(result) == 0 ||
-        (constant && !constant.getValue().isSplat()))
+        countElements(result) == 0)
       continue;
     for (Kernel &kernel : buildKernels(&op, materialization)) {
       if (isa<ConcatOp>(op))

@@ -8,6 +8,14 @@ bool tuner::isFusible(Operation *op) {
              ConcatOp, ReduceSumOp, ReduceMaxOp>(op);
 }
 
+Attribute tuner::getFixedContent(Operation *op) {
+  if (auto index = dyn_cast<MeshIndexOp>(op))
+    return index.getAxesAttr();
+  auto constant = dyn_cast<ConstantOp>(op);
+  return constant && !constant.getValue().isSplat() ? constant.getValue()
+                                                    : Attribute();
+}
+
 Value tuner::getUnderlying(Value value) {
   while (isa_and_nonnull<ReshapeOp, CheckLabelsOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
@@ -80,9 +88,8 @@ void Materialization::findAccumulation(AddOp add,
 }
 
 void Materialization::markRequired(Operation *op) {
-  auto constant = dyn_cast<ConstantOp>(op);
   if (!isFusible(op) || isa<ConcatOp, ReduceSumOp, ReduceMaxOp>(op) ||
-      (constant && !constant.getValue().isSplat()))
+      getFixedContent(op))
     materialized.insert_range(op->getResults());
 
   // Indices cannot follow a regrouping, but memory needs no indices.

@@ -10,6 +10,9 @@ namespace tuner {
 /// Whether generated code computes the op. Other ops are library calls.
 bool isFusible(Operation *op);
 
+/// What the op's result holds, if it is put in memory before the first step.
+Attribute getFixedContent(Operation *op);
+
 /// The value whose memory `value` shares, if it has any: a reshape's result is
 /// its operand, read differently.
 Value getUnderlying(Value value);

@@ -50,8 +50,10 @@ static bool takesNarrow(Operation *op, Value tensor, bool isNarrowable) {
 
 /// Casts around a library call whatever the runtime takes only in f32.
 static LogicalResult widenCall(TensorBuilder &b, Operation *op) {
+  if (isa<ExchangeOp, MeshIndexOp>(op))
+    return success();
   if (!isa<ContractionOpInterface, MaxPoolOp, MaxPoolGradOp, GatherOp,
-           ScatterAddOp, CheckLabelsOp, CumSumOp>(op) ||
+           ScatterAddOp, CheckLabelsOp, CumSumOp, TopKOp>(op) ||
       !isa<TunerDialect>(op->getDialect()))
     return op->emitOpError("cannot run on the CPU back end");
   auto isF64 = [](Value tensor) { return elementOf(tensor).isF64(); };

@@ -5,6 +5,21 @@
 
 using namespace tuner;
 
+/// The last op before which nothing should wait for `producer`. A collective
+/// has until the next of its kind.
+static Operation *findEndOfWork(Operation *producer) {
+  auto exchange = dyn_cast_or_null<ExchangeOp>(producer);
+  if (!exchange)
+    return producer;
+  Operation *next = producer->getNextNode();
+  for (; next->getNextNode(); next = next->getNextNode())
+    if (auto other = dyn_cast<ExchangeOp>(next);
+        other && other.getKind() == exchange.getKind() &&
+        other.getAxes() == exchange.getAxes())
+      break;
+  return next->getPrevNode();
+}
+
 /// Adds the terms of `sum` to `total` one by one, each as soon as it exists, so
 /// that every contraction among them can accumulate in place.
 static Value addTerms(OpBuilder &builder, Value total, Value sum) {
@@ -17,10 +32,11 @@ static Value addTerms(OpBuilder &builder, Value total, Value sum) {
   terms.push_back(sum);
   for (Value term : llvm::reverse(terms)) {
     Operation *previous = total.getDefiningOp();
-    Operation *producer = term.getDefiningOp();
-    builder.setInsertionPointAfterValue(
-        !previous || (producer && previous->isBeforeInBlock(producer)) ? term
-                                                                       : total);
+    Operation *producer = findEndOfWork(term.getDefiningOp());
+    if (producer && (!previous || previous->isBeforeInBlock(producer)))
+      builder.setInsertionPointAfter(producer);
+    else
+      builder.setInsertionPointAfterValue(total);
     total = AddOp::create(builder, term.getLoc(), total, term);
   }
   return total;
@@ -33,9 +49,7 @@ static void separateResults(Operation *terminator) {
   for (OpOperand &use : terminator->getOpOperands()) {
     Value underlying = getUnderlying(use.get());
     Operation *op = underlying.getDefiningOp();
-    auto constant = dyn_cast_or_null<ConstantOp>(op);
-    if (op && (!constant || constant.getValue().isSplat()) &&
-        taken.insert(underlying).second)
+    if (op && !getFixedContent(op) && taken.insert(underlying).second)
       continue;
     use.set(CastOp::create(builder, underlying.getLoc(), use.get().getType(),
                            use.get()));
@@ -80,9 +94,29 @@ FailureOr<Routine> Routine::build(BindOp binding, SubprogramOp callee,
 }
 
 void Routine::use(size_t buffer, int64_t launch) {
+  operands.resize(std::max<size_t>(operands.size(), launch + 1));
+  operands[launch].push_back(buffer);
   Buffer &used = buffers[buffer];
   used.first = used.first < 0 ? launch : std::min(used.first, launch);
   used.last = std::max(used.last, launch);
+}
+
+ExchangeOp Routine::getExchange(size_t launch) const {
+  const auto *call = launch < groups.size()
+                         ? std::get_if<LibraryCall>(&groups[launch])
+                         : nullptr;
+  return call ? dyn_cast<ExchangeOp>(call->op) : ExchangeOp();
+}
+
+bool Routine::canOverwrite(ExchangeOp exchange, size_t old,
+                           size_t replacement) const {
+  if (exchange.getKind() != ExchangeKind::Sum || exchange.getCondition())
+    return false;
+  return llvm::all_of_zip(exchange.getInputs(), exchange.getOutputs(),
+                          [&](Value in, Value out) {
+                            return (getBufferIndex(in) == old) ==
+                                   (getBufferIndex(out) == replacement);
+                          });
 }
 
 /// Whether `replacement` can be made in the memory of `old`.
@@ -90,6 +124,8 @@ bool Routine::canOverwrite(size_t old, size_t replacement) const {
   int64_t launch = buffers[replacement].first;
   if (launch < 0 || buffers[old].last != launch)
     return buffers[old].last < launch;
+  if (ExchangeOp exchange = getExchange(launch))
+    return canOverwrite(exchange, old, replacement);
 
   // A kernel loads all that a point needs before it stores, but later passes
   // over reduced loops, and other points, would see the new value.
@@ -128,10 +164,11 @@ void Routine::assignBuffers(ValueRange argumentSlots, ValueRange resultSlots) {
     for (Value value : llvm::concat<Value>(listReads(group), listWrites(group)))
       use(getOrAdd(value), static_cast<int64_t>(launch));
   }
-  for (ConstantOp constant : block.getOps<ConstantOp>())
-    if (!constant.getValue().isSplat() && bufferIndices.contains(constant))
-      buffers[getOrAdd(constant)].constant =
-          cast<DenseElementsAttr>(constant.getValue());
+  operands.resize(groups.size());
+  for (Operation &op : block)
+    if (Attribute content = getFixedContent(&op);
+        content && bufferIndices.contains(op.getResult(0)))
+      buffers[getOrAdd(op.getResult(0))].content = content;
 
   // Two buffers that are the same slot have the same memory.
   for (auto [slot, result] :

@@ -11,8 +11,9 @@ namespace tuner {
 struct Buffer {
   int64_t bytes = 0;
   /// The slot that it is, or else its fixed content, or else it is temporary.
+  /// The content is dense elements, or the axes of a `tuner.mesh_index`.
   SlotOp slot;
-  DenseElementsAttr constant;
+  Attribute content;
   /// The first and the last launch that uses it.
   int64_t first = -1, last = -1;
 };
@@ -37,6 +38,12 @@ public:
     return std::ssize(groups) + std::ssize(finalCopies);
   }
 
+  /// The buffers that a launch reads or writes.
+  ArrayRef<size_t> getOperands(size_t launch) const { return operands[launch]; }
+
+  /// The collective that a launch is, or null.
+  ExchangeOp getExchange(size_t launch) const;
+
   /// The buffer of a value that a group reads or writes.
   size_t getBufferIndex(Value value) const {
     return bufferIndices.at(getUnderlying(value));
@@ -45,6 +52,7 @@ public:
 private:
   void assignBuffers(ValueRange argumentSlots, ValueRange resultSlots);
   bool canOverwrite(size_t old, size_t replacement) const;
+  bool canOverwrite(ExchangeOp exchange, size_t old, size_t replacement) const;
   void use(size_t buffer, int64_t launch);
 
   /// The lowered copy of the sub-program, which the groups refer to.
@@ -52,6 +60,7 @@ private:
   std::vector<Group> groups;
   std::vector<FinalCopy> finalCopies;
   std::vector<Buffer> buffers;
+  std::vector<SmallVector<size_t>> operands;
   DenseMap<Value, size_t> bufferIndices;
 };
 

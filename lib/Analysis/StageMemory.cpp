@@ -2,9 +2,7 @@
 
 using namespace tuner;
 
-static planning::Allocation forever(int64_t bytes) {
-  return {bytes, -1, std::numeric_limits<int64_t>::max()};
-}
+constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
 
 StageMemory::Instance
 StageMemory::getInstance(SlotOp slot, std::optional<int64_t> microBatch) {
@@ -13,58 +11,50 @@ StageMemory::getInstance(SlotOp slot, std::optional<int64_t> microBatch) {
                     : 0};
 }
 
-StageMemory::Id StageMemory::add(planning::Allocation allocation) {
-  allocations.push_back(allocation);
-  return allocations.size() - 1;
+StageMemory::Id StageMemory::add(int64_t bytes, bool isPersistent) {
+  pieces.push_back({{bytes, kNever, -1}, isPersistent});
+  return pieces.size() - 1;
 }
 
-StageMemory::Id StageMemory::useSlot(SlotOp slot,
+StageMemory::Id StageMemory::getSlot(SlotOp slot,
                                      std::optional<int64_t> microBatch) {
-  return useSlot(slot, microBatch, now, now);
-}
-
-StageMemory::Id StageMemory::useSlot(SlotOp slot,
-                                     std::optional<int64_t> microBatch,
-                                     int64_t first, int64_t last) {
   auto [entry, isNew] = instances.try_emplace(getInstance(slot, microBatch));
-  if (isNew) {
-    int64_t bytes = countBytes(slot.getTensorType());
-    entry->second = add(slot.getLifetime() == Lifetime::Persistent
-                            ? forever(bytes)
-                            : planning::Allocation{bytes, first, last});
-  }
-  planning::Allocation &allocation = allocations[entry->second];
-  allocation.first = std::min(allocation.first, first);
-  allocation.last = std::max(allocation.last, last);
+  if (isNew)
+    entry->second = add(countBytes(slot.getTensorType()),
+                        slot.getLifetime() == Lifetime::Persistent);
   return entry->second;
 }
 
-SmallVector<StageMemory::Id>
-StageMemory::run(const Routine &routine, std::optional<int64_t> microBatch) {
-  SmallVector<Id> ids;
-  for (const Buffer &buffer : routine.getBuffers()) {
-    int64_t first = now + std::max<int64_t>(buffer.first, 0);
-    int64_t last = now + std::max<int64_t>(buffer.last, 0);
-    if (buffer.slot) {
-      ids.push_back(useSlot(buffer.slot, microBatch, first, last));
-    } else if (buffer.constant) {
-      auto [entry, isNew] = constants.try_emplace(buffer.constant);
-      if (isNew)
-        entry->second = add(forever(buffer.bytes));
-      ids.push_back(entry->second);
-    } else {
-      ids.push_back(add({buffer.bytes, first, last}));
-    }
-  }
-  now += routine.countLaunches();
-  return ids;
+StageMemory::Id StageMemory::getBuffer(const Buffer &buffer,
+                                       std::optional<int64_t> microBatch) {
+  if (buffer.slot)
+    return getSlot(buffer.slot, microBatch);
+  if (!buffer.content)
+    return add(buffer.bytes, /*isPersistent=*/false);
+  auto [entry, isNew] = preloaded.try_emplace(buffer.content);
+  if (isNew)
+    entry->second = add(buffer.bytes, /*isPersistent=*/true);
+  return entry->second;
+}
+
+void StageMemory::use(Id id, int64_t time) {
+  planning::Allocation &allocation = pieces[id].use;
+  allocation.first = std::min(allocation.first, time);
+  allocation.last = std::max(allocation.last, time);
 }
 
 std::optional<planning::ArenaLayout>
 StageMemory::layOut(int64_t alignment) const {
   int64_t total = 0;
-  for (const planning::Allocation &allocation : allocations)
-    if (llvm::AddOverflow(total, allocation.bytes + alignment, total))
+  std::vector<planning::Allocation> allocations;
+  allocations.reserve(pieces.size());
+  for (auto [use, isPersistent] : pieces) {
+    if (llvm::AddOverflow(total, use.bytes + alignment, total))
       return std::nullopt;
+    if (isPersistent)
+      allocations.push_back({use.bytes, -1, kNever});
+    else
+      allocations.push_back(use.last < 0 ? planning::Allocation() : use);
+  }
   return planning::layOutArena(allocations, alignment);
 }

@@ -9,29 +9,30 @@
 
 namespace tuner {
 
-/// Follows a stage through one step. Time passes with each launch, so that a
-/// saved activation is free again in the middle of its backward job.
+/// Each piece of memory is held from its first use in a step to its last, so
+/// that a saved activation is free again in the middle of its backward job.
 class StageMemory {
 public:
   /// Numbers a piece of memory.
   using Id = size_t;
 
-  /// Notes that something uses an instance of `slot` now.
-  Id useSlot(SlotOp slot, std::optional<int64_t> microBatch);
+  Id getSlot(SlotOp slot, std::optional<int64_t> microBatch);
 
-  /// Notes a job that starts now, and returns the memory of each buffer.
-  SmallVector<Id> run(const Routine &routine,
-                      std::optional<int64_t> microBatch);
+  /// The memory of a buffer in one job.
+  Id getBuffer(const Buffer &buffer, std::optional<int64_t> microBatch);
 
-  /// Whether anything has used this instance so far.
+  /// Whether this instance of a slot has been asked for so far.
   bool isInUse(SlotOp slot, std::optional<int64_t> microBatch) const {
     return instances.contains(getInstance(slot, microBatch));
   }
 
-  void advance() { ++now; }
+  void use(Id id, int64_t time);
+  /// The time of the last use so far, or -1.
+  int64_t getLastUse(Id id) const { return pieces[id].use.last; }
 
-  const llvm::MapVector<Attribute, Id> &getConstants() const {
-    return constants;
+  /// By `Buffer::content`.
+  const llvm::MapVector<Attribute, Id> &getPreloaded() const {
+    return preloaded;
   }
 
   /// Returns the offset of each `Id`, or nothing if the sizes overflow.
@@ -39,16 +40,17 @@ public:
 
 private:
   using Instance = std::pair<Operation *, int64_t>;
+  struct Piece {
+    planning::Allocation use;
+    bool isPersistent;
+  };
+
   static Instance getInstance(SlotOp slot, std::optional<int64_t> microBatch);
+  Id add(int64_t bytes, bool isPersistent);
 
-  Id useSlot(SlotOp slot, std::optional<int64_t> microBatch, int64_t first,
-             int64_t last);
-  Id add(planning::Allocation allocation);
-
-  int64_t now = 0;
-  std::vector<planning::Allocation> allocations;
+  std::vector<Piece> pieces;
   DenseMap<Instance, Id> instances;
-  llvm::MapVector<Attribute, Id> constants;
+  llvm::MapVector<Attribute, Id> preloaded;
 };
 
 } // namespace tuner

@@ -1,6 +1,6 @@
 #include "tuner/Codegen/Compile.h"
 
-#include "Analysis/StageMemory.h"
+#include "Analysis/Timeline.h"
 #include "Codegen/Launches.h"
 
 #include <bit>
@@ -8,9 +8,20 @@
 
 using namespace tuner;
 
+static std::vector<std::byte> getBytes(DenseElementsAttr constant) {
+  std::vector<std::byte> bytes;
+  if (constant.getElementType().isInteger(1))
+    for (bool value : constant.getValues<bool>())
+      bytes.push_back(std::byte{value});
+  else
+    for (char value : constant.getRawData())
+      bytes.push_back(static_cast<std::byte>(value));
+  return bytes;
+}
+
 namespace {
 
-/// What the ranks of a plan share while they are compiled.
+/// What the stages of a plan share while they are compiled.
 struct PlanCompiler {
   PlanCompiler(PlanOp plan, const CompileOptions &options)
       : symbols(plan.getParentOp()), kernels(plan.getContext(), options) {}
@@ -35,229 +46,167 @@ struct PlanCompiler {
   std::map<std::pair<int64_t, std::optional<int64_t>>, int64_t> tags;
 };
 
-/// Compiles one stage. Until `finish`, each offset in the rank is the number
-/// that `StageMemory` gave that memory.
-class RankCompiler {
+/// Turns a stage's timeline into the runtime's instructions.
+class StageCompiler {
 public:
-  RankCompiler(PlanCompiler &plan, StageOp stage) : plan(plan), stage(stage) {}
+  StageCompiler(PlanCompiler &plan, const Timeline &timeline)
+      : plan(plan), timeline(timeline) {}
 
-  FailureOr<runtime::Rank> compile() {
-    for (SlotOp slot : stage.getOps<SlotOp>())
-      if (slot.getLifetime() == Lifetime::Persistent)
-        addPersistent(slot);
-    for (Operation &op : *stage.getBody()) {
-      if (auto job = dyn_cast<JobOp>(op); job && failed(addJob(job)))
-        return failure();
-      if (auto send = dyn_cast<SendOp>(op)) {
-        prepareReads(send.getSlots(), send.getMicroBatch());
-        emit(runtime::Send{describeTransfer(send)});
-      }
-      if (auto receive = dyn_cast<ReceiveOp>(op))
-        emit(runtime::Receive{describeTransfer(receive)});
+  runtime::Stage compile() && {
+    stage.arenaBytes = timeline.arena.bytes;
+    for (auto [slot, id] : timeline.residents)
+      addResident(slot, id);
+    for (auto [content, id] : timeline.preloaded) {
+      if (auto axes = dyn_cast<MeshAxesAttr>(content))
+        stage.meshIndices.push_back(
+            {locate(id), toRuntimeAxes(axes.getValue())});
+      else
+        stage.constants.push_back(
+            {locate(id), getBytes(cast<DenseElementsAttr>(content))});
     }
-    reportResults();
-    return finish();
+    for (const std::unique_ptr<Routine> &routine : timeline.routines)
+      addRoutine(*routine);
+    for (const Timeline::Job &job : timeline.jobs) {
+      runtime::Job &lowered =
+          stage.jobs.emplace_back(routines.at(job.routine).index);
+      for (Timeline::Id id : job.buffers)
+        lowered.buffers.push_back(locate(id));
+    }
+    for (const Timeline::Event &event : timeline.events)
+      stage.instructions.push_back(
+          std::visit([&](const auto &each) { return lower(each); }, event));
+    return std::move(stage);
   }
 
 private:
-  struct CompiledRoutine {
-    Routine routine;
-    size_t index;
+  struct LoweredRoutine {
+    size_t index = 0;
+    /// The number of each launch, and of the end, once collectives are left
+    /// out.
+    std::vector<size_t> launches;
   };
 
-  void emit(runtime::Instruction instruction) {
-    rank.instructions.push_back(std::move(instruction));
-    memory.advance();
+  runtime::Offset locate(Timeline::Id id) const {
+    return timeline.arena.offsets[id];
   }
 
-  runtime::Offset use(SlotOp slot, std::optional<int64_t> microBatch = {}) {
-    return static_cast<runtime::Offset>(memory.useSlot(slot, microBatch));
+  runtime::PlacedTensor place(SlotOp slot, Timeline::Id id) const {
+    RankedTensorType type = slot.getTensorType();
+    runtime::Layout layout{.isSharded = slot.getSharded(),
+                           .isPerReplica = slot.getPerReplica()};
+    if (FlatSymbolRefAttr symbol = slot.getParameterSymbol()) {
+      auto parameter = plan.symbols.lookup<ParameterOp>(symbol.getAttr());
+      type = parameter.getType();
+      if (SplitAttr split = parameter.getSplitAttr())
+        layout.split = {split.getAxis(), split.getUnits(),
+                        split.getSegments().vec()};
+    }
+    return {
+        {slot.getLabelText().str(), toRuntimeType(type)}, locate(id), layout};
   }
 
-  runtime::PlacedTensor place(SlotOp slot) {
-    return {{slot.getLabelText().str(), toRuntimeType(slot.getTensorType())},
-            use(slot)};
-  }
-
-  void addPersistent(SlotOp slot) {
-    (slot.getKind() == SlotKind::State ? rank.state : rank.parameters)
-        .push_back(place(slot));
+  void addResident(SlotOp slot, Timeline::Id id) {
+    (slot.getKind() == SlotKind::State ? stage.state : stage.parameters)
+        .push_back(place(slot, id));
     if (std::optional<APFloat> initial = slot.getInitial()) {
       auto bytes =
           std::bit_cast<std::array<std::byte, 4>>(initial->convertToFloat());
-      rank.constants.push_back({use(slot), {bytes.begin(), bytes.end()}});
+      stage.constants.push_back({locate(id), {bytes.begin(), bytes.end()}});
     }
   }
 
+  void addRoutine(const Routine &routine) {
+    LoweredRoutine &lowered = routines[&routine];
+    lowered = {plan.executable.routines.size(), {0}};
+    plan.executable.routines.push_back(lowerRoutine(routine, plan.kernels));
+    for (size_t launch : llvm::seq<size_t>(routine.countLaunches()))
+      lowered.launches.push_back(lowered.launches.back() +
+                                 (routine.getExchange(launch) ? 0 : 1));
+  }
+
+  runtime::Instruction lower(const Timeline::Launches &run) {
+    const auto &numbers = routines.at(timeline.jobs[run.job].routine).launches;
+    return runtime::RunLaunches{run.job, numbers[run.begin], numbers[run.end]};
+  }
+
+  runtime::Instruction lower(const Timeline::Start &start) {
+    collectives.try_emplace({start.job, start.launch}, collectives.size());
+    const Timeline::Job &job = timeline.jobs[start.job];
+    return lowerExchange(
+        job.routine->getExchange(start.launch), [&](Value value) {
+          return locate(job.buffers[job.routine->getBufferIndex(value)]);
+        });
+  }
+
+  runtime::Instruction lower(const Timeline::Finish &finish) {
+    return runtime::FinishCollective{
+        collectives.at({finish.job, finish.launch})};
+  }
+
+  runtime::Instruction lower(Timeline::Load load) {
+    if (load.slot.getKind() == SlotKind::Input)
+      return runtime::LoadInput{plan.getInput(load.slot), load.microBatch,
+                                locate(load.id)};
+    return runtime::LoadRandomKey{
+        cast<IntegerAttr>(load.slot.getLabelAttr()).getInt(), load.microBatch,
+        locate(load.id)};
+  }
+
   template <typename Op>
-  runtime::Transfer describeTransfer(Op op) {
+  runtime::Transfer describe(Op op, ArrayRef<Timeline::Id> ids) {
     runtime::Transfer transfer{
         static_cast<size_t>(op.getPeer()),
         plan.getTag(op.getChannel(), op.getMicroBatch())};
-    for (Value value : op.getSlots()) {
-      auto slot = value.getDefiningOp<SlotOp>();
+    for (auto [index, id] : llvm::enumerate(ids)) {
+      Value slot = op.getSlots()[index];
       transfer.regions.push_back(
-          {use(slot, op.getMicroBatch()), countBytes(slot.getTensorType())});
+          {locate(id),
+           countBytes(slot.getDefiningOp<SlotOp>().getTensorType())});
     }
     return transfer;
   }
 
-  /// Has the runtime fill the slots that are about to be read.
-  void prepareReads(ValueRange slots, std::optional<int64_t> microBatch) {
-    for (Value value : slots) {
-      auto slot = value.getDefiningOp<SlotOp>();
-      if (!microBatch || memory.isInUse(slot, microBatch))
-        continue;
-      if (slot.getKind() == SlotKind::Input)
-        emit(runtime::LoadInput{plan.getInput(slot), *microBatch,
-                                use(slot, microBatch)});
-      if (slot.getKind() == SlotKind::RandomKey)
-        emit(runtime::LoadRandomKey{
-            cast<IntegerAttr>(slot.getLabelAttr()).getInt(), *microBatch,
-            use(slot, microBatch)});
-    }
+  runtime::Instruction lower(const Timeline::Transfer &transfer) {
+    if (auto send = dyn_cast<SendOp>(transfer.op))
+      return runtime::Send{describe(send, transfer.ids)};
+    return runtime::Receive{
+        describe(cast<ReceiveOp>(transfer.op), transfer.ids)};
   }
 
-  void reportGradient(SlotOp slot) {
-    if (slot.getKind() == SlotKind::Gradient && reported.insert(slot).second)
-      emit(runtime::ReportGradients{{place(slot)}});
+  runtime::Instruction lower(Timeline::Report report) {
+    if (report.slot.getKind() == SlotKind::Gradient)
+      return runtime::ReportGradients{{place(report.slot, report.ids[0])}};
+    if (report.slot.getKind() == SlotKind::Overflow)
+      return runtime::ReportOverflow{locate(report.ids[0])};
+    return runtime::ReportLoss{locate(report.ids[0]), locate(report.ids[1])};
   }
-
-  void reportResults() {
-    SlotOp loss;
-    SlotOp count;
-    for (SlotOp slot : stage.getOps<SlotOp>()) {
-      reportGradient(slot);
-      if (slot.getKind() == SlotKind::Overflow)
-        emit(runtime::ReportOverflow{use(slot)});
-      loss = slot.getKind() == SlotKind::Loss ? slot : loss;
-      count = slot.getKind() == SlotKind::Count ? slot : count;
-    }
-    if (loss)
-      emit(runtime::ReportLoss{use(loss), use(count)});
-  }
-
-  /// A binding has one routine for its first job, which sets the accumulators,
-  /// and one for the later jobs, which add to them.
-  FailureOr<CompiledRoutine *> getRoutine(BindOp binding) {
-    DenseSet<Value> started;
-    std::vector<bool> variant;
-    for (Value slot : binding.getAccumulates()) {
-      variant.push_back(memory.isInUse(slot.getDefiningOp<SlotOp>(), {}));
-      if (variant.back())
-        started.insert(slot);
-    }
-    std::unique_ptr<CompiledRoutine> &compiled = routines[binding][variant];
-    if (compiled)
-      return compiled.get();
-    FailureOr<Routine> routine = Routine::build(
-        binding, plan.symbols.lookup<SubprogramOp>(binding.getCallee()),
-        started);
-    if (failed(routine))
-      return failure();
-    plan.executable.routines.push_back(lowerRoutine(*routine, plan.kernels));
-    compiled = std::make_unique<CompiledRoutine>(
-        std::move(*routine), plan.executable.routines.size() - 1);
-    return compiled.get();
-  }
-
-  LogicalResult addJob(JobOp job) {
-    FailureOr<CompiledRoutine *> compiled = getRoutine(job.getBindOp());
-    if (failed(compiled))
-      return failure();
-    if (job.getBindOp().getKind() == JobKind::Optimizer)
-      for (Value slot : job.getBindOp().getReads())
-        reportGradient(slot.getDefiningOp<SlotOp>());
-    prepareReads(job.getBindOp().getReads(), job.getMicroBatch());
-    SmallVector<StageMemory::Id> ids =
-        memory.run((*compiled)->routine, job.getMicroBatch());
-    emit(runtime::RunJob{(*compiled)->index, {ids.begin(), ids.end()}});
-    return success();
-  }
-
-  FailureOr<runtime::Rank> finish();
 
   PlanCompiler &plan;
-  StageOp stage;
-  StageMemory memory;
-  runtime::Rank rank;
-  DenseSet<Value> reported;
-  DenseMap<Operation *,
-           std::map<std::vector<bool>, std::unique_ptr<CompiledRoutine>>>
-      routines;
+  const Timeline &timeline;
+  runtime::Stage stage;
+  DenseMap<const Routine *, LoweredRoutine> routines;
+  /// By job and launch.
+  DenseMap<std::pair<size_t, size_t>, size_t> collectives;
 };
 
 } // namespace
-
-static std::vector<std::byte> getBytes(DenseElementsAttr constant) {
-  std::vector<std::byte> bytes;
-  if (constant.getElementType().isInteger(1))
-    for (bool value : constant.getValues<bool>())
-      bytes.push_back(std::byte{value});
-  else
-    for (char value : constant.getRawData())
-      bytes.push_back(static_cast<std::byte>(value));
-  return bytes;
-}
-
-static void forEachOffset(runtime::Instruction &instruction,
-                          function_ref<void(runtime::Offset &)> visit) {
-  std::visit(
-      llvm::makeVisitor(
-          [&](runtime::RunJob &job) { llvm::for_each(job.buffers, visit); },
-          [&](runtime::LoadInput &load) { visit(load.offset); },
-          [&](runtime::LoadRandomKey &load) { visit(load.offset); },
-          [&](runtime::Transfer &transfer) {
-            for (runtime::Region &region : transfer.regions)
-              visit(region.offset);
-          },
-          [&](runtime::ReportLoss &report) {
-            visit(report.sum);
-            visit(report.count);
-          },
-          [&](runtime::ReportOverflow &report) { visit(report.offset); },
-          [&](runtime::ReportGradients &report) {
-            for (runtime::PlacedTensor &gradient : report.gradients)
-              visit(gradient.offset);
-          }),
-      instruction);
-}
-
-FailureOr<runtime::Rank> RankCompiler::finish() {
-  std::optional<planning::ArenaLayout> layout =
-      memory.layOut(runtime::kAlignment);
-  if (!layout)
-    return emitError(stage.getLoc(), "stage ")
-           << stage.getIndex() << " needs more memory than can be addressed";
-  auto resolve = [&](runtime::Offset &id) { id = layout->offsets[id]; };
-  rank.arenaBytes = layout->bytes;
-  for (auto &tensor :
-       llvm::concat<runtime::PlacedTensor>(rank.parameters, rank.state))
-    resolve(tensor.offset);
-  for (runtime::Constant &constant : rank.constants)
-    resolve(constant.offset);
-  for (runtime::Instruction &instruction : rank.instructions)
-    forEachOffset(instruction, resolve);
-  for (auto [constant, id] : memory.getConstants())
-    rank.constants.push_back(
-        {layout->offsets[id], getBytes(cast<DenseElementsAttr>(constant))});
-  return std::move(rank);
-}
 
 FailureOr<runtime::Executable> tuner::compile(PlanOp plan,
                                               const CompileOptions &options) {
   PlanCompiler compiler(plan, options);
   runtime::Executable &executable = compiler.executable;
   executable.microBatches = plan.getMicroBatches();
+  MeshAttr mesh = plan.getRanks();
+  executable.mesh = {mesh.getData(), mesh.getSharding(), mesh.getTensor()};
   for (ParameterOp parameter : plan.getParentOp().getOps<ParameterOp>())
     if (!parameter.getFrozen())
       executable.trainable.push_back(
           {parameter.getSymName().str(), toRuntimeType(parameter.getType())});
   for (StageOp stage : plan.getOps<StageOp>()) {
-    FailureOr<runtime::Rank> rank = RankCompiler(compiler, stage).compile();
-    if (failed(rank))
+    FailureOr<Timeline> timeline = Timeline::build(stage, compiler.symbols);
+    if (failed(timeline))
       return failure();
-    executable.ranks.push_back(std::move(*rank));
+    executable.stages.push_back(StageCompiler(compiler, *timeline).compile());
   }
   if (failed(compiler.kernels.link(executable)))
     return failure();

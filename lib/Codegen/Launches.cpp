@@ -174,13 +174,21 @@ static Call lowerCall(const LibraryCall &call) {
                                     op.getReverse(), getElement(op)},
                     {op.getInput(), op}};
       })
+      .Case([](TopKOp op) {
+        ArrayRef<int64_t> shape = shapeOf(op.getInput());
+        return Call{runtime::TopK{llvm::product_of(shape.drop_back()),
+                                  shape.back(), shapeOf(op).back()},
+                    {op.getInput(), op}};
+      })
       .DefaultUnreachable("not a library call");
 }
 
 runtime::Routine tuner::lowerRoutine(const Routine &routine,
                                      KernelLibrary &kernels) {
   runtime::Routine lowered;
-  for (const Group &group : routine.getGroups()) {
+  for (auto [index, group] : llvm::enumerate(routine.getGroups())) {
+    if (routine.getExchange(index))
+      continue;
     runtime::Launch &launch = lowered.launches.emplace_back();
     Call call;
     if (const auto *kernel = std::get_if<Kernel>(&group)) {
@@ -200,4 +208,41 @@ runtime::Routine tuner::lowerRoutine(const Routine &routine,
         {runtime::Copy{routine.getBuffers()[source].bytes},
          {source, destination}});
   return lowered;
+}
+
+runtime::MeshAxes tuner::toRuntimeAxes(MeshAxes axes) {
+  return {bitEnumContainsAny(axes, MeshAxes::Data),
+          bitEnumContainsAny(axes, MeshAxes::Sharding),
+          bitEnumContainsAny(axes, MeshAxes::Tensor)};
+}
+
+static runtime::StartCollective::Kind toRuntimeKind(ExchangeKind kind) {
+  using Kind = runtime::StartCollective::Kind;
+  switch (kind) {
+  case ExchangeKind::Sum:
+    return Kind::Sum;
+  case ExchangeKind::Max:
+    return Kind::Max;
+  case ExchangeKind::Gather:
+    return Kind::Gather;
+  case ExchangeKind::ScatterSum:
+    return Kind::ScatterSum;
+  }
+  llvm_unreachable("unknown kind of exchange");
+}
+
+runtime::StartCollective
+tuner::lowerExchange(ExchangeOp op,
+                     function_ref<runtime::Offset(Value)> locate) {
+  runtime::StartCollective start{.kind = toRuntimeKind(op.getKind()),
+                                 .axes = toRuntimeAxes(op.getAxes()),
+                                 .travelsAsF16 = op.getAsF16()};
+  for (auto [input, output] : llvm::zip_equal(op.getInputs(), op.getOutputs()))
+    start.parts.push_back(
+        {locate(input), locate(output),
+         std::max(countElements(input), countElements(output)),
+         getElement(input)});
+  if (op.getCondition())
+    start.condition = locate(op.getCondition());
+  return start;
 }

@@ -12,6 +12,12 @@ runtime::TensorType toRuntimeType(Type tensorType);
 
 runtime::Routine lowerRoutine(const Routine &routine, KernelLibrary &kernels);
 
+runtime::MeshAxes toRuntimeAxes(MeshAxes axes);
+
+/// A routine's collectives are no launches, but instructions between them.
+runtime::StartCollective
+lowerExchange(ExchangeOp op, function_ref<runtime::Offset(Value)> locate);
+
 } // namespace tuner
 
 #endif // TUNER_LIB_CODEGEN_LAUNCHES_H

@@ -1,12 +1,10 @@
 #include "Device/Description.h"
 
 #include "Support/Names.h"
+#include "Support/Quantities.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
-
-#include <charconv>
-#include <cmath>
 
 using namespace tuner;
 
@@ -23,29 +21,6 @@ ArrayRef<StringLiteral> tuner::getDeviceKeys() {
 
 static bool isList(StringRef key) {
   return key.ends_with("_ops") || key == "unverified";
-}
-
-/// Reads a positive number, a decimal or binary prefix, and `unit`.
-static std::optional<double> parseQuantity(StringRef text, StringRef unit) {
-  double number = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  StringRef prefix = text.drop_front(end - text.begin()).ltrim();
-  // Links are often given in bits, as `Gb/s`.
-  bool isBits = prefix.ends_with("b/s") ||
-                (prefix.ends_with("b") && llvm::isUpper(prefix.front()));
-  if (error != std::errc() || isBits ||
-      !(prefix.consume_back_insensitive(unit) ||
-        (unit == "FLOP/s" && prefix.consume_back_insensitive("FLOPS"))))
-    return std::nullopt;
-  if (!prefix.empty()) {
-    size_t power = StringRef("kmgtp").find_insensitive(prefix.front());
-    bool isBinary = prefix.drop_front().equals_insensitive("i");
-    if (power == StringRef::npos || (prefix.size() > 1 && !isBinary))
-      return std::nullopt;
-    number *= std::pow(isBinary ? 1024 : 1000, power + 1);
-  }
-  return number > 0 && std::isfinite(number) ? std::optional(number)
-                                             : std::nullopt;
 }
 
 static LogicalResult readQuantity(const Field &field, StringRef unit,

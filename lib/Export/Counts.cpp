@@ -49,6 +49,7 @@ static double countSavedBytes(StageOp stage) {
 
 SmallVector<StageCounts> tuner::countStages(PlanOp plan) {
   SymbolTable symbols(plan.getParentOp());
+  auto ranks = static_cast<double>(plan.getRanks().countRanks());
   SmallVector<StageCounts> stages;
   for (StageOp stage : plan.getOps<StageOp>()) {
     StageCounts &counts = stages.emplace_back();
@@ -59,7 +60,7 @@ SmallVector<StageCounts> tuner::countStages(PlanOp plan) {
             static_cast<double>(slot.getTensorType().getNumElements());
     for (BindOp binding : stage.getOps<BindOp>())
       countWork(symbols.lookup<SubprogramOp>(binding.getCallee()),
-                binding.getResult().getNumUses(), counts);
+                ranks * binding.getResult().getNumUses(), counts);
     for (SendOp send : stage.getOps<SendOp>())
       if (send.getMicroBatch() == 0)
         for (Value slot : send.getSlots())

@@ -1,6 +1,7 @@
 #include "tuner/Export/Report.h"
 
 #include "Export/Counts.h"
+#include "Support/Quantities.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -28,22 +29,6 @@ void tuner::exportReport(PlanOp plan, raw_ostream &stream) {
     json.attribute("saved_bytes", sumOver(stages, &StageCounts::savedBytes));
   });
   stream << '\n';
-}
-
-/// Three digits and a prefix, such as `12.3 M` or `4.00 Ki`.
-static std::string abbreviate(double value, bool isBinary = false) {
-  StringRef prefixes = isBinary ? "KMGTPE" : "kMGTPE";
-  std::string prefix;
-  for (; value >= 999.5 && !prefixes.empty();
-       prefixes = prefixes.drop_front()) {
-    value /= isBinary ? 1024 : 1000;
-    prefix = (prefixes.take_front() + (isBinary ? "i" : "")).str();
-  }
-  int decimals = 0;
-  if (!prefix.empty())
-    decimals = int{value < 99.95} + int{value < 9.995};
-  return llvm::formatv("{0} {1}", llvm::format("%.*f", decimals, value),
-                       prefix);
 }
 
 /// Such as `F0 F1 B0 B1 update`, with the middle left out of a long list.
@@ -76,15 +61,22 @@ void tuner::exportSummary(PlanOp plan, raw_ostream &stream) {
       StringRef(abbreviate(countTrainable(plan.getParentOp()))).rtrim(),
       abbreviate(flops), shareOf(sumOver(stages, &StageCounts::narrowFlops)));
 
+  if (MeshAttr mesh = plan.getMeshAttr())
+    stream << llvm::formatv(
+        "ranks: {0}, which on each stage are {1} data x {2} "
+        "sharding x {3} tensor; a row is one of them\n\n",
+        mesh.countRanks() * std::ssize(stages), mesh.getData(),
+        mesh.getSharding(), mesh.getTensor());
+
   constexpr const char *kRow = "{0,5}  {1,10}  {2,6}  {3,9}  {4,9}  {5}\n";
   stream << llvm::formatv(kRow, "stage", "parameters", "FLOPs", "saved", "sent",
                           "jobs");
   for (auto [stage, counts] : llvm::zip_equal(plan.getOps<StageOp>(), stages))
-    stream << llvm::formatv(
-        kRow, stage.getIndex(), abbreviate(counts.parameters),
-        llvm::formatv("{0:P1}", shareOf(counts.flops)),
-        abbreviate(counts.savedBytes, true) + "B",
-        abbreviate(counts.sentBytes, true) + "B", spellJobs(stage));
+    stream << llvm::formatv(kRow, stage.getIndex(),
+                            abbreviate(counts.parameters),
+                            llvm::formatv("{0:P1}", shareOf(counts.flops)),
+                            formatBytes(counts.savedBytes),
+                            formatBytes(counts.sentBytes), spellJobs(stage));
   stream
       << "\nF and B are the forward and backward job of a micro-batch. Saved "
          "and sent bytes\nare those of one micro-batch.\n";

@@ -2,6 +2,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <bit>
@@ -9,13 +10,49 @@
 
 #include "tuner/IR/Enums.cpp.inc"
 
+using namespace tuner;
+
+/// Parses a float, or an integer in its place.
+static ParseResult parseNumber(AsmParser &parser, double &number) {
+  SMLoc loc = parser.getCurrentLocation();
+  Attribute literal;
+  if (parser.parseAttribute(literal))
+    return failure();
+  if (auto real = dyn_cast<FloatAttr>(literal))
+    number = real.getValueAsDouble();
+  else if (auto integer = dyn_cast<IntegerAttr>(literal))
+    number = integer.getValue().signedRoundToDouble();
+  else
+    return parser.emitError(loc, "expected a number");
+  return success();
+}
+
+template <>
+struct mlir::FieldParser<Real> {
+  static FailureOr<Real> parse(AsmParser &parser) {
+    Real number;
+    if (parseNumber(parser, number.value))
+      return failure();
+    return number;
+  }
+};
+
+namespace tuner {
+static AsmPrinter &operator<<(AsmPrinter &printer, Real number) {
+  printer.printFloat(APFloat(number.value));
+  return printer;
+}
+} // namespace tuner
+
+llvm::hash_code tuner::hash_value(Real number) {
+  return llvm::hash_value(APFloat(number.value + 0.0));
+}
+
 #define GET_ATTRDEF_CLASSES
 #include "tuner/IR/Attributes.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "tuner/IR/Types.cpp.inc"
-
-using namespace tuner;
 
 void TunerDialect::registerAttributesAndTypes() {
   addAttributes<
@@ -42,21 +79,6 @@ struct Setting {
 
 template <typename Settings>
 using SettingList = SmallVector<Setting<Settings>>;
-
-/// Parses a float, or an integer in its place.
-static ParseResult parseNumber(AsmParser &parser, double &number) {
-  SMLoc loc = parser.getCurrentLocation();
-  Attribute literal;
-  if (parser.parseAttribute(literal))
-    return failure();
-  if (auto real = dyn_cast<FloatAttr>(literal))
-    number = real.getValueAsDouble();
-  else if (auto integer = dyn_cast<IntegerAttr>(literal))
-    number = integer.getValue().signedRoundToDouble();
-  else
-    return parser.emitError(loc, "expected a number");
-  return success();
-}
 
 /// Parses `name = number, ...` for `owner`, which has the `known` settings.
 template <typename Settings>
@@ -111,13 +133,27 @@ static SettingList<OptimizerSettings> listSettings(OptimizerKind kind) {
   SettingList<OptimizerSettings> settings = {
       {"lr", &OptimizerSettings::learningRate},
       {"weight_decay", &OptimizerSettings::weightDecay}};
-  if (kind == OptimizerKind::Momentum)
+  if (kind == OptimizerKind::Momentum || kind == OptimizerKind::LARS)
     settings.push_back({"momentum", &OptimizerSettings::momentum});
-  if (kind == OptimizerKind::Adam || kind == OptimizerKind::AdamW)
+  if (kind == OptimizerKind::LARS)
+    settings.append({{"coefficient", &OptimizerSettings::coefficient},
+                     {"epsilon", &OptimizerSettings::epsilon}});
+  if (llvm::is_contained(
+          {OptimizerKind::Adam, OptimizerKind::AdamW, OptimizerKind::LAMB},
+          kind))
     settings.append({{"beta1", &OptimizerSettings::beta1},
                      {"beta2", &OptimizerSettings::beta2},
                      {"epsilon", &OptimizerSettings::epsilon}});
   return settings;
+}
+
+OptimizerSettings::OptimizerSettings(OptimizerKind kind) : kind(kind) {
+  if (kind == OptimizerKind::AdamW || kind == OptimizerKind::LAMB)
+    weightDecay = 0.01;
+  if (kind == OptimizerKind::LARS) {
+    weightDecay = 5e-4;
+    epsilon = 0;
+  }
 }
 
 ArrayRef<StringLiteral> OptimizerSettings::getStateNames() const {
@@ -126,7 +162,7 @@ ArrayRef<StringLiteral> OptimizerSettings::getStateNames() const {
                                                             "exp_avg_sq"};
   if (kind == OptimizerKind::SGD)
     return {};
-  if (kind == OptimizerKind::Momentum)
+  if (kind == OptimizerKind::Momentum || kind == OptimizerKind::LARS)
     return kVelocity;
   return kMoments;
 }

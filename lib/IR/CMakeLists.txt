@@ -1,13 +1,17 @@
 add_tuner_library(TunerIR
   Attributes.cpp
+  CollectiveOps.cpp
   ContractionOps.cpp
+  Declarations.cpp
   Decompositions.cpp
   Dialect.cpp
   ElementwiseDerivatives.cpp
   ElementwiseOps.cpp
   Evaluate.cpp
+  FactorMaps.cpp
   HostTensor.cpp
   LayerDerivatives.cpp
+  Mesh.cpp
   MovementOps.cpp
   NetworkOps.cpp
   PlanOps.cpp
@@ -16,4 +20,5 @@ add_tuner_library(TunerIR
   ProgramOps.cpp
   Shapes.cpp
   TensorBuilder.cpp
+  UpdateRules.cpp
   LINK TunerPlanning TunerPrecision)

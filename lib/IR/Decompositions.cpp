@@ -13,6 +13,10 @@ static Value spread(TensorBuilder &b, Value value, Value model,
   return b.broadcast(b.cast(value, elementOf(model)), shapeOf(model), dims);
 }
 
+SmallVector<Value> BarrierOp::decompose(TensorBuilder &) {
+  return {getInput()};
+}
+
 //===----------------------------------------------------------------------===//
 // Activations
 //===----------------------------------------------------------------------===//
@@ -64,13 +68,32 @@ SmallVector<Value> SiluGradOp::decompose(TensorBuilder &b) {
   return {b.mul(b.widen(getGradient()), slope)};
 }
 
+/// Each element's position in row-major order in the whole that `split` cuts.
+static Value numberWithinWhole(TensorBuilder &b, ArrayRef<int64_t> shape,
+                               SplitAttr split) {
+  Value number = b.integers(shape, 0);
+  for (int64_t axis : llvm::seq(std::ssize(shape))) {
+    bool isCut = axis == split.getAxis();
+    Value size = b.integers(shape, isCut ? split.getWholeSize() : shape[axis]);
+    Value index = isCut ? b.broadcast(b.wholePositions(split), shape, axis)
+                        : b.positions(shape, axis);
+    number = b.add(b.mul(number, size), index);
+  }
+  return number;
+}
+
 SmallVector<Value> DropoutOp::decompose(TensorBuilder &b) {
   Value x = b.widen(getInput());
   ArrayRef<int64_t> shape = shapeOf(x);
+  SplitAttr split = getSplitAttr();
+  Shape whole = split
+                    ? replaceAxis(shape, split.getAxis(), split.getWholeSize())
+                    : Shape(shape);
   Value key = b.reshape(b.slice(getKey(), 0, 0, 1), {});
   Value microBatch = b.reshape(b.slice(getKey(), 0, 1, 1), {});
-  Value first = b.mul(microBatch, b.integers({}, countElements(x)));
-  Value within = b.apply<IotaOp>(typeOf(key).clone(shape));
+  Value first = b.mul(microBatch, b.integers({}, llvm::product_of(whole)));
+  Value within = split ? numberWithinWhole(b, shape, split)
+                       : b.apply<IotaOp>(typeOf(key).clone(shape));
   Value counter = b.add(within, b.broadcast(first, shape));
   Value draw = b.apply<UniformOp>(typeOf(x).clone(b.getBuilder().getF32Type()),
                                   b.broadcast(key, shape), counter);
@@ -197,12 +220,25 @@ SmallVector<Value> SoftmaxGradOp::decompose(TensorBuilder &b) {
   return {b.mul(y, b.sub(gradient, spread(b, expected, y, rows)))};
 }
 
+/// The logits, with minus infinity for the classes that only pad a part.
+template <typename Op>
+static Value getRealLogits(TensorBuilder &b, Op op) {
+  Value x = b.widen(op.getLogits());
+  SplitAttr split = op.getSplitAttr();
+  return split
+             ? b.fillPadding(x, split, -std::numeric_limits<double>::infinity())
+             : x;
+}
+
 /// Whether each logit is that of its row's label.
-static Value buildOneHot(TensorBuilder &b, Value logits, Value labels) {
+static Value buildOneHot(TensorBuilder &b, Value logits, Value labels,
+                         SplitAttr split) {
   int64_t axis = rankOf(labels);
-  Value classes = b.positions(shapeOf(logits), axis);
+  ArrayRef<int64_t> shape = shapeOf(logits);
+  Value classes = split ? b.broadcast(b.wholePositions(split), shape, axis)
+                        : b.positions(shape, axis);
   // Twice as many of these fit into a vector register.
-  if (llvm::isInt<32>(shapeOf(logits).back()))
+  if (llvm::isInt<32>(split ? split.getWholeSize() : shape.back()))
     classes = b.cast(classes, b.getBuilder().getI32Type());
   return b.compare(Predicate::Equal, classes,
                    spread(b, labels, classes, axisRange(0, axis)));
@@ -214,74 +250,39 @@ static Value isCounted(TensorBuilder &b, Value labels, int64_t ignoreIndex) {
 }
 
 SmallVector<Value> CrossEntropyOp::decompose(TensorBuilder &b) {
-  Value x = b.widen(getLogits());
+  Value x = getRealLogits(b, *this);
+  SplitAttr split = getSplitAttr();
   int64_t axis = rankOf(getLabels());
-  Value labels =
-      b.apply<CheckLabelsOp>(getLabels(), shapeOf(x).back(), getIgnoreIndex());
+  Value labels = b.apply<CheckLabelsOp>(
+      getLabels(), split ? split.getWholeSize() : shapeOf(x).back(),
+      getIgnoreIndex());
   Value peak = b.maximum(x, axis);
+  if (split)
+    peak = b.create<ExchangeOp>(peak.getType(), ExchangeKind::Max, peak,
+                                MeshAxes::Tensor, /*as_f16=*/false,
+                                /*condition=*/nullptr)
+               .getResult(0);
   Value shifted = b.sub(x, spread(b, peak, x, axisRange(0, axis)));
   Value total = b.sum(b.apply<ExpOp>(shifted), axis);
-  Value chosen = b.sum(b.keepWhere(buildOneHot(b, x, labels), shifted), axis);
-  Value logTotal = b.apply<LogOp>(total);
-  Value losses = b.sub(logTotal, chosen);
+  Value chosen =
+      b.sum(b.keepWhere(buildOneHot(b, x, labels, split), shifted), axis);
+  SmallVector<Value> sums = b.sumOverRanks(
+      {total, chosen}, split ? MeshAxes::Tensor : MeshAxes::None);
+  Value logTotal = b.apply<LogOp>(sums[0]);
+  Value losses = b.sub(logTotal, sums[1]);
   return {b.keepWhere(isCounted(b, labels, getIgnoreIndex()), losses),
           b.add(peak, logTotal)};
 }
 
 SmallVector<Value> CrossEntropyGradOp::decompose(TensorBuilder &b) {
-  Value x = b.widen(getLogits());
+  Value x = getRealLogits(b, *this);
   Axes rows = axisRange(0, rankOf(getLabels()));
   Value weight =
       b.keepWhere(isCounted(b, getLabels(), getIgnoreIndex()), getGradient());
   Value probability =
       b.apply<ExpOp>(b.sub(x, spread(b, getLogsumexp(), x, rows)));
-  Value target = b.cast(buildOneHot(b, x, getLabels()), elementOf(x));
+  Value target =
+      b.cast(buildOneHot(b, x, getLabels(), getSplitAttr()), elementOf(x));
   Value error = b.sub(probability, target);
   return {b.mul(error, spread(b, weight, x, rows))};
-}
-
-//===----------------------------------------------------------------------===//
-// Optimizer
-//===----------------------------------------------------------------------===//
-
-/// `1 - beta^step`, in f64 because it cancels.
-static Value buildBiasCorrection(TensorBuilder &b, double beta, Value step) {
-  Value exponent = b.cast(step, b.getBuilder().getF64Type());
-  return b.sub(1, b.apply<PowOp>(b.splatLike(exponent, beta), exponent));
-}
-
-SmallVector<Value> ApplyUpdateOp::decompose(TensorBuilder &b) {
-  OptimizerSettings settings = getOptimizer().getSettings();
-  double rate = settings.learningRate;
-  Value weight = getWeight();
-  Value gradient = getGradient();
-  if (settings.kind == OptimizerKind::AdamW)
-    weight = b.mul(weight, 1 - rate * settings.weightDecay);
-  else if (settings.weightDecay != 0)
-    gradient = b.add(gradient, b.mul(weight, settings.weightDecay));
-
-  if (settings.kind == OptimizerKind::SGD)
-    return {b.sub(weight, b.mul(gradient, rate))};
-  if (settings.kind == OptimizerKind::Momentum) {
-    Value velocity = b.add(b.mul(getState()[0], settings.momentum), gradient);
-    return {b.sub(weight, b.mul(velocity, rate)), velocity};
-  }
-
-  auto blend = [&](Value average, Value sample, double beta) {
-    Value old = b.mul(average, beta);
-    return b.add(old, b.mul(sample, 1 - beta));
-  };
-  Value stepSize =
-      b.div(rate, buildBiasCorrection(b, settings.beta1, getStep()));
-  Value correction = b.div(
-      1, b.apply<SqrtOp>(buildBiasCorrection(b, settings.beta2, getStep())));
-  Value first = blend(getState()[0], gradient, settings.beta1);
-  Value second =
-      blend(getState()[1], b.mul(gradient, gradient), settings.beta2);
-  Value root = b.apply<SqrtOp>(second);
-  Value deviation =
-      b.add(b.mul(root, spread(b, correction, weight, {})), settings.epsilon);
-  Value direction = b.div(first, deviation);
-  Value change = b.mul(direction, spread(b, stepSize, weight, {}));
-  return {b.sub(weight, change), first, second};
 }

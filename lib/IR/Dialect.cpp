@@ -49,6 +49,7 @@ struct VersionedBytecode : BytecodeDialectInterface {
 
 void TunerDialect::initialize() {
   registerAttributesAndTypes();
+  registerCollectiveOps();
   registerContractionOps();
   registerElementwiseOps();
   registerMovementOps();

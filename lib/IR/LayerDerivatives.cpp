@@ -105,7 +105,8 @@ void SiluOp::differentiate(GradientBuilder &b, Value gradient) {
 }
 
 void DropoutOp::differentiate(GradientBuilder &b, Value gradient) {
-  b.contribute(getInput(), b.apply<DropoutOp>(gradient, getKey(), getRatio()));
+  b.contribute(getInput(), b.apply<DropoutOp>(gradient, getKey(), getRatio(),
+                                              getSplitAttr()));
 }
 
 //===----------------------------------------------------------------------===//
@@ -184,5 +185,5 @@ void CrossEntropyOp::differentiate(GradientBuilder &b, Value gradient) {
   b.contribute(getLogits(),
                b.apply<CrossEntropyGradOp>(
                    b.getGradientType(getLogits()), getLogits(), getLabels(),
-                   getLogsumexp(), gradient, getIgnoreIndex()));
+                   getLogsumexp(), gradient, getIgnoreIndex(), getSplitAttr()));
 }

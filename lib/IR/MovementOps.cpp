@@ -133,18 +133,6 @@ OpFoldResult BroadcastOp::fold(FoldAdaptor) {
 // SliceOp and ConcatOp
 //===----------------------------------------------------------------------===//
 
-/// Checks that `part` differs from `whole` on `axis` alone.
-static LogicalResult verifyPart(Operation *op, Value part, Value whole,
-                                int64_t axis) {
-  if (rankOf(part) == rankOf(whole) &&
-      replaceAxis(shapeOf(part), axis, {}) ==
-          replaceAxis(shapeOf(whole), axis, {}))
-    return success();
-  return op->emitOpError("shapes may differ on axis ")
-         << axis << " only, got [" << shapeOf(part) << "] and ["
-         << shapeOf(whole) << "]";
-}
-
 LogicalResult SliceOp::verify() {
   if (failed(verifyAxis(*this, getAxis(), rankOf(getInput()))) ||
       failed(verifyPart(*this, getResult(), getInput(), getAxis())))
@@ -252,4 +240,16 @@ LogicalResult ReduceMaxOp::verify() { return verifyReduction(*this); }
 
 LogicalResult CumSumOp::verify() {
   return verifyAxis(*this, getAxis(), rankOf(getInput()));
+}
+
+LogicalResult TopKOp::verify() {
+  int64_t axis = rankOf(getInput()) - 1;
+  if (failed(verifyMinimumRank(*this, "input", getInput(), 1)) ||
+      failed(verifyPart(*this, getResult(), getInput(), axis)))
+    return failure();
+  if (shapeOf(getResult())[axis] <= shapeOf(getInput())[axis])
+    return success();
+  return emitOpError("cannot find ")
+         << shapeOf(getResult())[axis] << " among " << shapeOf(getInput())[axis]
+         << " elements";
 }

@@ -30,7 +30,7 @@ void TunerDialect::registerNetworkOps() {
 
 LogicalResult DropoutOp::verify() {
   if (getRatio() >= 0 && getRatio() < 1)
-    return success();
+    return verifySplit(*this, getInput(), getSplitAttr());
   return emitOpError("ratio must be in [0, 1), got ") << getRatio();
 }
 
@@ -137,7 +137,12 @@ static LogicalResult verifyCrossEntropy(Op op, Value losses) {
   if (failed(verifyMinimumRank(op, "logits", op.getLogits(), 1)))
     return failure();
   ArrayRef<int64_t> rows = shapeOf(op.getLogits()).drop_back();
+  SplitAttr split = op.getSplitAttr();
+  if (split && split.getAxis() != std::ssize(rows))
+    return op.emitOpError("can split only the last axis, got axis ")
+           << split.getAxis();
   return success(
+      succeeded(verifySplit(op, op.getLogits(), split)) &&
       succeeded(verifyShape(op, "labels", op.getLabels(), rows)) &&
       succeeded(verifyShape(op, "losses", losses, rows)) &&
       succeeded(verifyShape(op, "logsumexp", op.getLogsumexp(), rows)));

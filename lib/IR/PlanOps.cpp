@@ -1,3 +1,4 @@
+#include "IR/Verification.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 #include "tuner/IR/Ops.h"
@@ -43,6 +44,10 @@ void TunerDialect::registerPlanOps() {
 PlanOp tuner::findPlan(ModuleOp module) {
   auto plans = module.getOps<PlanOp>();
   return plans.empty() ? PlanOp() : *plans.begin();
+}
+
+MeshAttr PlanOp::getRanks() {
+  return getMesh().value_or(MeshAttr::get(getContext(), 1, 1, 1));
 }
 
 //===----------------------------------------------------------------------===//
@@ -111,6 +116,11 @@ StringRef SlotOp::getLabelText() {
   return name ? name.getValue() : StringRef();
 }
 
+FlatSymbolRefAttr SlotOp::getParameterSymbol() {
+  return getLike() ? getLikeAttr()
+                   : dyn_cast_or_null<FlatSymbolRefAttr>(getLabelAttr());
+}
+
 void SlotOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   if (getKind() == SlotKind::Gradient)
     return setName(getResult(), ("grad." + getLabelText()).str());
@@ -130,6 +140,10 @@ LogicalResult SlotOp::verify() {
   bool isScalar = type.getRank() == 0 && type.getElementType().isF32();
   if (getInitial() && (getKind() != SlotKind::State || !isScalar))
     return emitOpError("has an initial value, but is no tensor<f32> of state");
+  if (getLike() && getKind() != SlotKind::State)
+    return emitOpError("is like a parameter, but is no state");
+  if (getSharded() && !getParameterSymbol())
+    return emitOpError("is sharded, but goes with no parameter");
   switch (getKind()) {
   case SlotKind::Parameter:
   case SlotKind::Gradient:
@@ -160,14 +174,20 @@ LogicalResult SlotOp::verify() {
 }
 
 LogicalResult SlotOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  auto symbol = dyn_cast_or_null<FlatSymbolRefAttr>(getLabelAttr());
+  FlatSymbolRefAttr symbol = getParameterSymbol();
   if (!symbol)
     return success();
   auto parameter = symbols.lookupNearestSymbolFrom<ParameterOp>(*this, symbol);
   if (!parameter)
     return emitOpError() << symbol << " is no parameter";
-  if (parameter.getType() != getTensorType())
-    return emitOpError() << symbol << " is " << parameter.getType() << ", not "
+  MeshAttr mesh = getParentOp().getParentOp().getRanks();
+  if (failed(verifyParts(*this, parameter.getSplitAttr(), mesh)))
+    return failure();
+  RankedTensorType type = parameter.getPartType();
+  if (getSharded())
+    type = mesh.getShardType(type);
+  if (type != getTensorType())
+    return emitOpError() << symbol << " is " << type << ", not "
                          << getTensorType();
   if (getKind() == SlotKind::Gradient && parameter.getFrozen())
     return emitOpError() << symbol << " must not be frozen";
@@ -232,7 +252,9 @@ LogicalResult BindOp::verifySymbolUses(SymbolTableCollection &symbols) {
                << type << ", but its slot holds " << held;
     return success();
   };
-  if (failed(verifySlots("argument", getReads(), callee.getArgumentTypes())))
+  if (failed(verifyMeshUses(callee, getParentOp().getParentOp().getRanks(),
+                            kAllMeshAxes)) ||
+      failed(verifySlots("argument", getReads(), callee.getArgumentTypes())))
     return failure();
   return verifySlots("result", getOperands().drop_front(getReads().size()),
                      callee.getResultTypes());

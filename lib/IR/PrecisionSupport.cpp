@@ -86,18 +86,11 @@ static void describeBackward(ProgramOp program, TrainingFacts &facts) {
   Block &body = program.getBody().front();
   DenseSet<Value> unsaved = findUnsaved(body);
   DenseSet<Operation *> backward = program.getBackwardOps();
-  TunerDialect::OriginAttrHelper origins(program.getContext());
-  DenseMap<Attribute, Operation *> forwardOps;
+  facts.origins.insert_range(program.getOrigins());
   for (Operation &op : body) {
-    IntegerAttr origin = origins.getAttr(&op);
-    if (!backward.contains(&op)) {
-      if (origin)
-        forwardOps[origin] = &op;
+    if (!backward.contains(&op))
       continue;
-    }
     facts.withoutGradient.insert(&op);
-    if (Operation *forward = forwardOps.lookup(origin))
-      facts.origins[&op] = forward;
     for (OpOperand &use : op.getOpOperands())
       if (!unsaved.contains(use.get()) &&
           !backward.contains(use.get().getDefiningOp()))

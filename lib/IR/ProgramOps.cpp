@@ -1,3 +1,4 @@
+#include "IR/Verification.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
@@ -76,6 +77,8 @@ ParseResult ProgramOp::parse(OpAsmParser &parser, OperationState &state) {
        parser.parseCustomAttributeWithFallback(properties.optimizer)) ||
       (succeeded(parser.parseOptionalKeyword("loss_scaler")) &&
        parser.parseCustomAttributeWithFallback(properties.loss_scaler)) ||
+      (succeeded(parser.parseOptionalKeyword("with")) &&
+       parser.parseAttribute(properties.declarations)) ||
       parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
       parser.parseRegion(*state.addRegion(), inputs));
 }
@@ -100,6 +103,8 @@ void ProgramOp::print(OpAsmPrinter &printer) {
     printer << " loss_scaler ";
     printer.printStrippedAttrOrType(scaler);
   }
+  if (ArrayAttr declarations = getDeclarationsAttr())
+    printer << " with " << declarations;
   printer.printOptionalAttrDictWithKeyword(
       (*this)->getDiscardableAttrDictionary().getValue());
   printer << ' ';
@@ -132,7 +137,7 @@ DenseSet<Operation *> ProgramOp::getBackwardOps() {
     if (isa<ConstantOp>(op))
       return false;
     if (RoleAttr role = roles.getAttr(&op))
-      return role.getValue() == Role::Backward;
+      return role.getValue() != Role::Forward;
     return llvm::any_of(op.getOperands(), [&](Value operand) {
       return backward.contains(operand.getDefiningOp());
     });
@@ -141,6 +146,21 @@ DenseSet<Operation *> ProgramOp::getBackwardOps() {
     if (isBackward(op))
       backward.insert(&op);
   return backward;
+}
+
+DenseMap<Operation *, Operation *> ProgramOp::getOrigins() {
+  TunerDialect::OriginAttrHelper numbers(getContext());
+  DenseSet<Operation *> backward = getBackwardOps();
+  DenseMap<Attribute, Operation *> forwardOps;
+  for (Operation &op : getBody().front())
+    if (IntegerAttr number = numbers.getAttr(&op);
+        number && !backward.contains(&op))
+      forwardOps[number] = &op;
+  DenseMap<Operation *, Operation *> origins;
+  for (Operation *op : backward)
+    if (Operation *forward = forwardOps.lookup(numbers.getAttr(op)))
+      origins[op] = forward;
+  return origins;
 }
 
 DenseSet<Value> ProgramOp::getActiveValues() {
@@ -185,7 +205,7 @@ LogicalResult ProgramOp::verify() {
              << " rows, but the inputs before it have " << *rows;
     rows = tensor.getDimSize(0);
   }
-  return success();
+  return verifyDeclarations(*this);
 }
 
 LogicalResult ProgramOp::verifyRegions() {
@@ -206,7 +226,7 @@ LogicalResult ProgramOp::verifyRegions() {
       if (backward.contains(operand.getDefiningOp()))
         return op.emitOpError("is a forward op, but uses a backward value");
   }
-  return success();
+  return verifyMeshUses(*this, getMesh(), MeshAxes::Tensor);
 }
 
 //===----------------------------------------------------------------------===//
@@ -214,21 +234,34 @@ LogicalResult ProgramOp::verifyRegions() {
 //===----------------------------------------------------------------------===//
 
 LogicalResult ParameterOp::verify() {
-  if (getFrozen() || getType().getElementType().isF32())
-    return success();
-  return emitOpError("must be f32 or frozen, got ") << getType();
+  if (!getFrozen() && !getType().getElementType().isF32())
+    return emitOpError("must be f32 or frozen, got ") << getType();
+  SplitAttr split = getSplitAttr();
+  if (split && (split.getAxis() >= getType().getRank() ||
+                split.getWholeSize() != getType().getDimSize(split.getAxis())))
+    return emitOpError("has no axis ")
+           << split.getAxis() << " of size " << split.getWholeSize()
+           << " to split, got " << getType();
+  return success();
+}
+
+RankedTensorType ParameterOp::getPartType() {
+  return getSplit() ? getSplitAttr().getPartType(getType()) : getType();
 }
 
 template <typename Op>
 static FailureOr<ParameterOp> resolveParameter(Op op, Type type,
                                                SymbolTableCollection &symbols) {
-  auto parameter =
+  ParameterOp parameter =
       symbols.lookupNearestSymbolFrom<ParameterOp>(op, op.getParameterAttr());
   if (!parameter)
     return op.emitOpError() << op.getParameterAttr() << " is no parameter";
-  if (parameter.getType() != type)
+  if (parameter.getPartType() != type)
     return op.emitOpError() << op.getParameterAttr() << " is "
-                            << parameter.getType() << ", not " << type;
+                            << parameter.getPartType() << ", not " << type;
+  if (failed(verifyParts(op, parameter.getSplitAttr(),
+                         op.getParentOp().getMesh())))
+    return failure();
   return parameter;
 }
 

@@ -144,6 +144,12 @@ Value TensorBuilder::mean(Value value, ArrayRef<int64_t> axes) {
   return div(sum(value, axes), static_cast<double>(count));
 }
 
+Value TensorBuilder::total(Value value) {
+  if (rankOf(value) > 1)
+    value = sum(value, axisRange(1, rankOf(value)));
+  return sum(value, axisRange(0, rankOf(value)));
+}
+
 Value TensorBuilder::maximum(Value value, ArrayRef<int64_t> axes) {
   if (axes.empty())
     return value;
@@ -170,4 +176,46 @@ Value TensorBuilder::matmul(Value lhs, Value rhs, bool transposeLhs,
   auto type = RankedTensorType::get(shape, element ? element : elementOf(lhs));
   return create<MatmulOp>(type, lhs, rhs, Value(), transposeLhs, transposeRhs)
       .getResult();
+}
+
+SmallVector<Value> TensorBuilder::sumOverRanks(ValueRange values,
+                                               MeshAxes axes) {
+  if (axes == MeshAxes::None)
+    return values;
+  return create<ExchangeOp>(values.getTypes(), ExchangeKind::Sum, values, axes,
+                            /*as_f16=*/false, /*condition=*/nullptr)
+      .getOutputs();
+}
+
+Value TensorBuilder::wholePositions(SplitAttr split) {
+  Value rank = create<MeshIndexOp>(MeshAxes::Tensor);
+  SmallVector<Value> runs;
+  int64_t start = 0;
+  // Segments of one size take the same few ops, however many they are.
+  for (ArrayRef<int64_t> rest = split.getSegments(); !rest.empty();) {
+    int64_t size = rest.front();
+    int64_t count =
+        std::ssize(rest.take_while([&](int64_t each) { return each == size; }));
+    Shape shape = {count, split.getPartSize(size)};
+    Value first = mul(rank, integers({}, shape[1]));
+    Value within = add(positions(shape, 1), broadcast(first, shape));
+    Value starts = mul(positions(shape, 0), integers(shape, size));
+    Value whole = add(add(starts, integers(shape, start)), within);
+    if (split.isPadded())
+      whole = select(compare(Predicate::Less, within, integers(shape, size)),
+                     whole, integers(shape, -1));
+    runs.push_back(reshape(whole, llvm::product_of(shape)));
+    start += count * size;
+    rest = rest.drop_front(count);
+  }
+  return concat(runs, 0);
+}
+
+Value TensorBuilder::fillPadding(Value part, SplitAttr split, double fill) {
+  if (!split.isPadded())
+    return part;
+  Value places = wholePositions(split);
+  Value isPadding = compare(Predicate::Less, places, splatLike(places, 0));
+  return select(broadcast(isPadding, shapeOf(part), split.getAxis()),
+                splatLike(part, fill), part);
 }

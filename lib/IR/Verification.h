@@ -43,6 +43,32 @@ inline LogicalResult verifyMinimumRank(Operation *op, StringRef name,
                            << " or more, got " << tensor.getType();
 }
 
+/// Checks that `part` differs from `whole` on `axis` alone.
+inline LogicalResult verifyPart(Operation *op, Value part, Value whole,
+                                int64_t axis) {
+  if (rankOf(part) == rankOf(whole) &&
+      replaceAxis(shapeOf(part), axis, {}) ==
+          replaceAxis(shapeOf(whole), axis, {}))
+    return success();
+  return op->emitOpError("shapes may differ on axis ")
+         << axis << " only, got [" << shapeOf(part) << "] and ["
+         << shapeOf(whole) << "]";
+}
+
+/// Checks that `tensor` is a rank's part by `split`, if there is one.
+LogicalResult verifySplit(Operation *op, Value tensor, SplitAttr split);
+
+/// Checks that `split`, if there is one, has a part for each tensor rank.
+LogicalResult verifyParts(Operation *op, SplitAttr split, MeshAttr mesh);
+
+/// Checks the collectives and splits within `function` against the mesh, of
+/// which they may name the `allowed` axes.
+LogicalResult verifyMeshUses(Operation *function, MeshAttr mesh,
+                             MeshAxes allowed);
+
+/// Checks that no declaration comes twice or conflicts with another.
+LogicalResult verifyDeclarations(ProgramOp program);
+
 } // namespace tuner
 
 #endif // TUNER_LIB_IR_VERIFICATION_H

@@ -30,7 +30,7 @@ Graph::Graph(const Model &model, TensorReader &reader, ModuleOp module,
       builder, module.getLoc(), nameProgram(model),
       builder.getFunctionType({}, {}), builder.getArrayAttr({}),
       OptimizerAttr::get(builder.getContext(), optimizer),
-      /*loss_scaler=*/nullptr,
+      /*loss_scaler=*/nullptr, /*declarations=*/nullptr,
       /*arg_attrs=*/nullptr, /*res_attrs=*/nullptr);
   builder.createBlock(&program.getBody());
   entries.reserve(model.nodes.size() + model.initializers.size());
@@ -78,7 +78,8 @@ void Graph::addInitializer(const InitializerRecord &tensor, bool isLearned,
   OpBuilder declarations(program);
   entry.parameter = ParameterOp::create(
       declarations, builder.getUnknownLoc(), tensor.name, /*frozen=*/!trains,
-      trains ? entry.type.clone(builder.getF32Type()) : entry.type);
+      trains ? entry.type.clone(builder.getF32Type()) : entry.type,
+      /*no_decay=*/false, /*split=*/nullptr);
 }
 
 bool Graph::isUsed(StringRef name) const {

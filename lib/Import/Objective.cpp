@@ -49,7 +49,8 @@ static Objective buildCrossEntropy(Graph &graph, Value logits, bool shift,
   Value count = b.sum(markCounted(b, labels, kIgnoredLabel),
                       axisRange(0, rankOf(labels)));
   auto type = RankedTensorType::get(shape, types.getF32Type());
-  return {b.create<CrossEntropyOp>(type, type, logits, labels, kIgnoredLabel)
+  return {b.create<CrossEntropyOp>(type, type, logits, labels, kIgnoredLabel,
+                                   /*split=*/nullptr)
               .getLosses(),
           count};
 }

@@ -1,12 +1,22 @@
 add_tuner_library(TunerPipeline
   Balance.cpp
-  Dataflow.cpp
+  Buckets.cpp
+  Clipping.cpp
+  Compression.cpp
   Jobs.cpp
+  LearningRate.cpp
   LossScaling.cpp
   Outline.cpp
   PipelineSplit.cpp
   Placement.cpp
+  Recompute.cpp
+  RecomputeLadder.cpp
+  RecomputePass.cpp
+  Shards.cpp
   StageBuilder.cpp
+  Synchronization.cpp
   TiedWeights.cpp
   Updates.cpp
+  Votes.cpp
+  WeightAveraging.cpp
   LINK TunerPlanning TunerTransforms)

@@ -3,12 +3,14 @@
 using namespace tuner;
 
 void tuner::emitJobs(StageBuilder &stage, int64_t stages,
-                     planning::Schedule schedule, SymbolTable &symbols) {
+                     planning::Schedule schedule, int64_t rounds,
+                     SymbolTable &symbols) {
   StageOp op = stage.getOp();
   std::map<JobKind, BindOp> bindings;
-  for (JobKind kind :
-       {JobKind::Prologue, JobKind::Count, JobKind::Forward, JobKind::Backward,
-        JobKind::Reduce, JobKind::Unscale, JobKind::Vote, JobKind::Optimizer})
+  for (JobKind kind : {JobKind::Prologue, JobKind::Count, JobKind::Tally,
+                       JobKind::Forward, JobKind::Backward, JobKind::Reduce,
+                       JobKind::Synchronize, JobKind::Unscale, JobKind::Measure,
+                       JobKind::Vote, JobKind::Optimizer, JobKind::Average})
     bindings[kind] = stage.getJob(kind).finish(op, symbols);
 
   auto builder = OpBuilder::atBlockEnd(op.getBody());
@@ -34,23 +36,34 @@ void tuner::emitJobs(StageBuilder &stage, int64_t stages,
   run(JobKind::Prologue);
   for (int64_t microBatch : llvm::seq(microBatches))
     run(JobKind::Count, number(microBatch));
+  run(JobKind::Tally);
 
-  for (auto [isBackward, microBatch] :
-       planning::orderTasks(schedule, op.getIndex(), stages, microBatches)) {
-    Channel channel = isBackward ? Channel::Backward : Channel::Forward;
-    receive(channel, number(microBatch));
-    run(isBackward ? JobKind::Backward : JobKind::Forward, number(microBatch));
-    send(channel, number(microBatch));
+  int64_t inRound = microBatches / rounds;
+  std::vector<planning::Task> tasks =
+      planning::orderTasks(schedule, op.getIndex(), stages, inRound);
+  for (int64_t round : llvm::seq(rounds)) {
+    for (auto [isBackward, within] : tasks) {
+      Channel channel = isBackward ? Channel::Backward : Channel::Forward;
+      IntegerAttr microBatch = number((round * inRound) + within);
+      receive(channel, microBatch);
+      run(isBackward ? JobKind::Backward : JobKind::Forward, microBatch);
+      send(channel, microBatch);
+    }
   }
 
+  send(Channel::Loss);
   send(Channel::WeightGradients);
   receive(Channel::WeightGradients);
   run(JobKind::Reduce);
+  run(JobKind::Synchronize);
   run(JobKind::Unscale);
+  run(JobKind::Measure);
   send(Channel::Votes);
   receive(Channel::Votes);
   run(JobKind::Vote);
   send(Channel::Verdict);
   receive(Channel::Verdict);
   run(JobKind::Optimizer);
+  receive(Channel::Loss);
+  run(JobKind::Average);
 }

@@ -1,30 +1,23 @@
-#include "Pipeline/Steps.h"
+#include "Pipeline/Votes.h"
 
 using namespace tuner;
 
-/// Zero if all of `value` is finite, and NaN otherwise. Rows come first, so
-/// that threads can share the work.
-static Value buildFinitenessCheck(TensorBuilder &b, Value value) {
-  Value zeros = b.mul(value, 0);
-  if (rankOf(value) > 1)
-    zeros = b.sum(zeros, axisRange(1, rankOf(value)));
-  return b.sum(zeros, axisRange(0, rankOf(zeros)));
-}
-
-/// Divides the stage's gradients by the scale, and adds their checks to `flag`.
-static void addUnscaling(const LossScaler &scaler, StageBuilder &stage,
-                         SlotOp flag) {
+/// Divides the stage's gradients by the scale. Returns zero if all of them are
+/// finite on all of its ranks, and NaN otherwise.
+static Value addUnscaling(const LossScaler &scaler, StageBuilder &stage) {
   JobBuilder &job = stage.getJob(JobKind::Unscale);
-  TensorBuilder b = job.at(flag.getLoc());
+  TensorBuilder b = job.at(stage.getOp().getLoc());
   Value inverse = b.div(1, job.read(stage.getScaleSlot(scaler)));
-  job.accumulate(flag, b.splatLike(inverse, 0));
+  Value flag = b.splatLike(inverse, 0);
   for (SlotOp gradient : stage.listSlots(SlotKind::Gradient)) {
     b.setLoc(gradient.getLoc());
     Value scaled = job.read(gradient);
     Value unscaled = b.mul(scaled, b.broadcast(inverse, shapeOf(scaled)));
     job.write(gradient, unscaled);
-    job.accumulate(flag, buildFinitenessCheck(b, unscaled));
+    flag = b.add(flag, b.total(b.mul(unscaled, 0)));
   }
+  return b.sumOverRanks(flag, stage.getSource().mesh.keepProper(kAllMeshAxes))
+      .front();
 }
 
 /// Every stage has the same verdict, and so keeps the same scale.
@@ -37,8 +30,7 @@ static void addScaleUpdate(const LossScaler &scaler, StageBuilder &stage) {
   // Counts the steps in a row for which `goesOn` holds, up to `interval`.
   auto completesStreak = [&](StringRef name, Value goesOn, double interval) {
     Value zero = b.integers({}, 0);
-    SlotOp slot = stage.addSlot(SlotKind::State, zero.getType(), b.getLoc(),
-                                b.getBuilder().getStringAttr(name));
+    SlotOp slot = stage.addState(name, elementOf(zero));
     Value streak = b.keepWhere(goesOn, b.add(job.read(slot), 1));
     Value isComplete =
         b.compare(Predicate::Equal, streak, b.splatLike(zero, interval));
@@ -62,24 +54,11 @@ static void addScaleUpdate(const LossScaler &scaler, StageBuilder &stage) {
 }
 
 void tuner::addLossScaling(const LossScaler &scaler, StageBuilders &stages) {
-  // The first stage finishes last, so it is the one to collect the votes.
-  StageBuilder &first = stages.front();
-  SlotOp verdict = first.getScalarSlot(SlotKind::Overflow);
-  addUnscaling(scaler, first, verdict);
-  for (StageBuilder &stage : llvm::drop_begin(stages)) {
-    auto addFlag = [&](StageBuilder &owner) {
-      return owner.addSlot(SlotKind::Temporary, verdict.getTensorType(),
-                           verdict.getLoc());
-    };
-    SlotOp vote = addFlag(stage);
-    SlotOp arrived = addFlag(first);
-    addUnscaling(scaler, stage, vote);
-    stage.connect(Channel::Votes, vote, first, arrived);
-    JobBuilder &tally = first.getJob(JobKind::Vote);
-    tally.accumulate(verdict, tally.read(arrived));
-    first.connect(Channel::Verdict, verdict, stage,
-                  stage.getScalarSlot(SlotKind::Overflow));
-  }
+  SmallVector<Vote> votes;
+  for (StageBuilder &stage : stages)
+    votes.push_back(
+        {addUnscaling(scaler, stage), stage.getScalarSlot(SlotKind::Overflow)});
+  sumOverStages(stages, JobKind::Unscale, votes);
   for (StageBuilder &stage : stages)
     addScaleUpdate(scaler, stage);
 }

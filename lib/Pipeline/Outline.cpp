@@ -8,9 +8,10 @@ namespace {
 
 class Outliner {
 public:
-  Outliner(const Dataflow &dataflow, const Placement &placement,
+  Outliner(const PlanSource &source, const Placement &placement,
            StageBuilders &stages)
-      : dataflow(dataflow), placement(placement), stages(stages) {}
+      : source(source), dataflow(source.dataflow), placement(placement),
+        stages(stages) {}
 
   LogicalResult run() {
     for (Operation *op : dataflow.getLiveOps())
@@ -31,18 +32,14 @@ private:
   void outline(Operation *op) {
     StageBuilder &stage = getStage(op);
     JobBuilder &job = getJob(op);
-    auto getSlotFor = [&](SlotKind kind, auto sink) {
-      return stage.getSlot(kind, sink.getParameterAttr(),
-                           sink.getValue().getType(), sink.getLoc());
-    };
     TypeSwitch<Operation *>(op)
-        .Case([&](GradientOp gradient) {
-          Value value = provide(gradient.getValue(), stage, job);
-          job.accumulate(getSlotFor(SlotKind::Gradient, gradient), value);
-        })
+        .Case(
+            [&](GradientOp gradient) { outlineGradient(gradient, stage, job); })
         .Case([&](AssignOp assign) {
           Value value = provide(assign.getValue(), stage, job);
-          job.write(getSlotFor(SlotKind::Parameter, assign), value);
+          job.write(
+              stage.getParameterSlot(assign.getParameterAttr(), op->getLoc()),
+              value);
         })
         .Case([&](SeedOp seed) { outlineSeed(seed, stage, job); })
         .Case([&](MinimizeOp objective) { outlineObjective(objective); })
@@ -53,13 +50,53 @@ private:
         });
   }
 
+  void outlineGradient(GradientOp gradient, StageBuilder &stage,
+                       JobBuilder &job) {
+    Attribute symbol = gradient.getParameterAttr();
+    Value value = gradient.getValue();
+    if (source.partialGradients.contains(symbol))
+      value = value.getDefiningOp<AllReduceOp>().getInput();
+    value = provide(value, stage, job);
+    job.accumulate(stage.getSlot(SlotKind::Gradient, symbol, value.getType(),
+                                 gradient.getLoc()),
+                   value);
+  }
+
+  /// The slot of the count by which each replica divides, so that the step's
+  /// gradient is the sum of theirs.
+  SlotOp getTotalCount(StageBuilder &stage) {
+    SlotOp own = stage.getScalarSlot(SlotKind::Count);
+    MeshAxes replicas = source.mesh.keepProper(kReplicaAxes);
+    if (replicas == MeshAxes::None)
+      return own;
+    if (totalCount)
+      return totalCount;
+    totalCount = stage.addScalarSlot();
+    JobBuilder &tally = stage.getJob(JobKind::Tally);
+    TensorBuilder b = tally.at(own.getLoc());
+    Value count = tally.read(own);
+    if (source.getDeclared<LocalSGDAttr>()) {
+      Value isEmpty = b.compare(Predicate::Equal, count, b.splatLike(count, 0));
+      count = b.mul(b.select(isEmpty, b.splatLike(count, 1), count),
+                    static_cast<double>(source.mesh.countRanks(replicas)));
+    } else {
+      count = b.sumOverRanks(count, replicas).front();
+    }
+    tally.write(totalCount, count);
+    return totalCount;
+  }
+
   void outlineSeed(SeedOp seed, StageBuilder &stage, JobBuilder &job) {
     TensorBuilder b = job.at(seed.getLoc());
-    Value count = job.read(stage.getScalarSlot(SlotKind::Count));
+    Value count = job.read(getTotalCount(stage));
     LossScalerAttr scaler = dataflow.getProgram().getLossScalerAttr();
     Value scale = scaler ? job.read(stage.getScaleSlot(scaler.getSettings()))
                          : b.splatLike(count, 1);
-    job.getMapping().map(seed.getResult(), b.div(scale, count));
+    Value share = b.div(scale, count);
+    if (auto merge = source.getDeclared<GradientMergeAttr>();
+        merge && !merge.getAverage())
+      share = b.mul(share, static_cast<double>(merge.getSteps()));
+    job.getMapping().map(seed.getResult(), share);
   }
 
   void outlineObjective(MinimizeOp objective) {
@@ -81,12 +118,25 @@ private:
 
   /// Whether `job` computes the results of `op` itself when it needs them.
   bool computesItself(JobBuilder &job, Operation *op) const {
-    if (dataflow.isRepeated(op))
+    if (dataflow.isRepeated(op) || dataflow.isRecomputed(op))
       return true;
     if (dataflow.isInvariant(op))
       return job.getKind() == JobKind::Prologue;
     // The whole step is counted before any forward job runs.
     return job.getKind() == JobKind::Count;
+  }
+
+  /// The forward value that a recomputed one repeats, if another stage makes
+  /// it. It has crossed the cut already, so keeping it is the only way.
+  Value findRemoteOriginal(Value value, StageBuilder &stage) {
+    Operation *op = value.getDefiningOp();
+    Operation *original =
+        dataflow.isRecomputed(op) ? dataflow.getOrigin(op) : nullptr;
+    if (!original || !dataflow.isAnchored(original) ||
+        &getStage(original) == &stage || original->getName() != op->getName() ||
+        original->getResultTypes() != op->getResultTypes())
+      return {};
+    return original->getResult(cast<OpResult>(value).getResultNumber());
   }
 
   /// Makes a value of the program available in a job, and returns it there.
@@ -100,6 +150,8 @@ private:
         pending.pop_back();
       } else if (!op || !computesItself(job, op)) {
         mapping.map(value, receive(value, stage, job));
+      } else if (Value original = findRemoteOriginal(value, stage)) {
+        mapping.map(value, receive(original, stage, job));
       } else {
         for (Value input : getInputs(op))
           if (!mapping.contains(input))
@@ -113,21 +165,41 @@ private:
 
   /// Adds an op, whose inputs the job has, to it.
   void copy(Operation *op, StageBuilder &stage, JobBuilder &job) {
-    auto readSlot = [&](SlotKind kind, Attribute label) {
-      Value result = op->getResult(0);
-      SlotOp slot = stage.getSlot(kind, label, result.getType(), op->getLoc());
-      job.getMapping().map(result, job.read(slot));
-    };
     if (Attribute buffer = dataflow.getChangingBuffer(op);
         buffer && job.getKind() == JobKind::Count)
       refuse(op->getLoc()) << "the loss's count cannot depend on " << buffer
                            << ", which changes with each micro-batch";
-    if (auto read = dyn_cast<ReadOp>(op))
-      readSlot(SlotKind::Parameter, read.getParameterAttr());
-    else if (auto key = dyn_cast<RandomKeyOp>(op))
-      readSlot(SlotKind::RandomKey, key.getStreamAttr());
-    else
+    IRMapping &mapping = job.getMapping();
+    auto cast = dyn_cast<CastOp>(op);
+    if (auto read = dyn_cast<ReadOp>(op)) {
+      mapping.map(read.getResult(), load(read, elementOf(read), stage, job));
+    } else if (cast && cast.isNarrowing() &&
+               dataflow.readsShards(cast.getInput().getDefiningOp())) {
+      mapping.map(cast.getResult(),
+                  load(cast.getInput().getDefiningOp<ReadOp>(), elementOf(cast),
+                       stage, job));
+    } else if (auto key = dyn_cast<RandomKeyOp>(op)) {
+      mapping.map(key.getResult(), job.read(stage.getSlot(
+                                       SlotKind::RandomKey, key.getStreamAttr(),
+                                       key.getType(), key.getLoc())));
+    } else {
       job.clone(op);
+    }
+  }
+
+  /// A parameter's value. Shards are narrowed before they travel.
+  static Value load(ReadOp read, Type element, StageBuilder &stage,
+                    JobBuilder &job) {
+    SlotOp slot =
+        stage.getParameterSlot(read.getParameterAttr(), read.getLoc());
+    if (!slot.getSharded())
+      return job.read(slot);
+    TensorBuilder b = job.at(read.getLoc());
+    return b
+        .create<ExchangeOp>(read.getType().clone(element), ExchangeKind::Gather,
+                            b.cast(job.read(slot), element), MeshAxes::Sharding,
+                            /*as_f16=*/false, /*condition=*/nullptr)
+        .getResult(0);
   }
 
   Value receive(Value value, StageBuilder &stage, JobBuilder &job) {
@@ -160,12 +232,12 @@ private:
     if (isInvariant) {
       JobBuilder &prologue = stage.getJob(JobKind::Prologue);
       prologue.write(slot, provide(value, stage, prologue));
-    } else if (StageBuilder &source = getStage(op); &source == &stage) {
+    } else if (StageBuilder &maker = getStage(op); &maker == &stage) {
       getJob(op).write(slot, getJob(op).getMapping().lookup(value));
     } else {
-      source.connect(source.getIndex() < stage.getIndex() ? Channel::Forward
-                                                          : Channel::Backward,
-                     getSlot(value, source), stage, slot);
+      maker.connect(maker.getIndex() < stage.getIndex() ? Channel::Forward
+                                                        : Channel::Backward,
+                    getSlot(value, maker), stage, slot);
     }
     return slot;
   }
@@ -175,16 +247,18 @@ private:
     return emitError(loc);
   }
 
+  const PlanSource &source;
   const Dataflow &dataflow;
   const Placement &placement;
   StageBuilders &stages;
+  SlotOp totalCount;
   bool hasFailed = false;
 };
 
 } // namespace
 
-LogicalResult tuner::outlineJobs(const Dataflow &dataflow,
+LogicalResult tuner::outlineJobs(const PlanSource &source,
                                  const Placement &placement,
                                  StageBuilders &stages) {
-  return Outliner(dataflow, placement, stages).run();
+  return Outliner(source, placement, stages).run();
 }

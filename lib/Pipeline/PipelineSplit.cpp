@@ -1,3 +1,4 @@
+#include "Analysis/RowCoupling.h"
 #include "Pipeline/Steps.h"
 #include "tuner/Pipeline/Passes.h"
 #include "tuner/Transforms/Passes.h"
@@ -28,49 +29,96 @@ static LogicalResult verifyCounts(Location loc, int64_t stages,
   return success();
 }
 
+/// Checks what the declarations need of each other, now that all are there.
+static LogicalResult verifyReplicas(ProgramOp program) {
+  MeshAttr mesh = program.getMesh();
+  auto require = [&](Attribute declared, int64_t replicas, StringRef method) {
+    if (!declared || replicas > 1)
+      return success();
+    emitError(program.getLoc())
+        << method << " needs replicas; add --data-parallel with a degree of 2 "
+        << "or more";
+    return failure();
+  };
+  return success(
+      succeeded(require(program.getDeclared<FP16AllReduceAttr>(),
+                        mesh.countRanks(kReplicaAxes), "fp16_allreduce")) &&
+      succeeded(require(program.getDeclared<LocalSGDAttr>(), mesh.getData(),
+                        "localsgd")) &&
+      succeeded(
+          require(program.getDeclared<DGCAttr>(), mesh.getData(), "dgc")));
+}
+
 static void warnOfCoupledRows(const Dataflow &dataflow, int64_t microBatches) {
-  const auto *norm =
-      llvm::find_if(dataflow.getLiveOps(), llvm::IsaPred<BatchNormOp>);
-  if (microBatches > 1 && norm != dataflow.getLiveOps().end())
-    emitWarning((*norm)->getLoc())
-        << "tuner.batch_norm takes its statistics over one micro-batch, so "
-        << microBatches << " of them do not train as one batch does";
+  Operation *op = microBatches > 1 ? findRowCoupling(dataflow) : nullptr;
+  if (!op)
+    return;
+  emitWarning(op->getLoc())
+      << op->getName().getStringRef()
+      << (isa<BatchNormOp>(op) ? " takes its statistics over"
+                               : " mixes the rows of")
+      << " one micro-batch, so " << microBatches
+      << " of them do not train as one batch does";
+}
+
+/// Adds what follows the last backward job: reduce, unscale, check for an
+/// overflow, clip and update.
+static void addEndOfStep(const PlanSource &source, StageBuilders &stages) {
+  shareTiedWeights(source, stages);
+  llvm::for_each(stages, synchronizeGradients);
+  if (LossScalerAttr scaler = source.dataflow.getProgram().getLossScalerAttr())
+    addLossScaling(scaler.getSettings(), stages);
+  if (source.getDeclared<GradientClipAttr>())
+    measureGradients(stages);
+  llvm::for_each(stages, addUpdates);
+  if (auto method = source.getDeclared<LocalSGDAttr>())
+    addWeightAveraging(method, stages);
 }
 
 FailureOr<PlanOp> tuner::buildPlan(ProgramOp program,
                                    const PipelineOptions &options) {
   Location loc = program.getLoc();
   if (failed(verifyCounts(loc, options.stages.value_or(1), 1)) ||
-      failed(differentiate(program)))
+      failed(verifyReplicas(program)) || failed(differentiate(program)))
     return failure();
   Dataflow dataflow(program);
   FailureOr<Placement> placement = placeOps(dataflow, options.stages);
   if (failed(placement))
     return failure();
   int64_t microBatches = options.microBatches.value_or(placement->stages);
+  auto merge = program.getDeclared<GradientMergeAttr>();
+  int64_t rounds = merge ? merge.getSteps() : 1;
   if (failed(verifyCounts(loc, placement->stages, microBatches)))
     return failure();
-  warnOfCoupledRows(dataflow, microBatches);
+  if (rounds > kMaxMicroBatches / microBatches)
+    return emitError(loc) << "micro-batches times merged steps must be at most "
+                          << kMaxMicroBatches << ", got " << microBatches
+                          << " times " << rounds;
+  microBatches *= rounds;
+  if (failed(verifyCounts(loc, placement->stages, microBatches)))
+    return failure();
+  PlanSource source(dataflow);
+  warnOfCoupledRows(dataflow,
+                    microBatches * source.mesh.countRanks(kReplicaAxes));
 
   OpBuilder builder(program.getContext());
   builder.setInsertionPointAfter(program);
-  auto plan = PlanOp::create(builder, loc, microBatches);
+  auto plan =
+      PlanOp::create(builder, loc, microBatches,
+                     source.mesh.countRanks() > 1 ? source.mesh : nullptr);
   plan.getBodyRegion().emplaceBlock();
   StageBuilders stages;
   for (int64_t index : llvm::seq(placement->stages))
-    stages.emplace_back(plan, index);
-  if (failed(outlineJobs(dataflow, *placement, stages))) {
+    stages.emplace_back(source, plan, index);
+  if (failed(outlineJobs(source, *placement, stages))) {
     plan.erase();
     return failure();
   }
-  shareTiedWeights(program, stages);
-  if (LossScalerAttr scaler = program.getLossScalerAttr())
-    addLossScaling(scaler.getSettings(), stages);
+  exchangeShardsByBlock(source, stages);
+  addEndOfStep(source, stages);
   for (StageBuilder &stage : stages)
-    addUpdates(program.getOptimizer(), stage);
-  SymbolTable symbols(program.getParentOp());
-  for (StageBuilder &stage : stages)
-    emitJobs(stage, placement->stages, options.schedule, symbols);
+    emitJobs(stage, placement->stages, options.schedule, rounds,
+             source.symbols);
   program.erase();
   return plan;
 }

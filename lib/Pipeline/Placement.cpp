@@ -4,14 +4,6 @@
 
 using namespace tuner;
 
-Origins::Origins(const Dataflow &dataflow)
-    : numbers(dataflow.getProgram().getContext()) {
-  for (Operation *op : dataflow.getLiveOps())
-    if (IntegerAttr number = numbers.getAttr(op);
-        number && !dataflow.isBackward(op))
-      forwardOps[number] = op;
-}
-
 /// Checks what a balanced cut ensures by construction.
 static LogicalResult verifyAnnotated(const Dataflow &dataflow,
                                      const Placement &placement) {
@@ -116,14 +108,16 @@ FailureOr<Placement> tuner::placeOps(const Dataflow &dataflow,
     stageOf[op] = first;
   }
 
-  Origins origins(dataflow);
-  for (Operation *op : dataflow.getLiveOps()) {
-    if (!dataflow.isBackward(op))
-      continue;
-    int64_t stage =
-        isa<SeedOp>(op) ? last : stageOf.lookup_or(origins.lookup(op), last);
+  auto isDerived = [&](Operation *op) {
+    return dataflow.isBackward(op) && !dataflow.isRecomputed(op);
+  };
+  for (Operation *op :
+       llvm::make_filter_range(dataflow.getLiveOps(), isDerived)) {
+    int64_t stage = isa<SeedOp>(op)
+                        ? last
+                        : stageOf.lookup_or(dataflow.getOrigin(op), last);
     for (Value input : getInputs(op))
-      if (dataflow.isBackward(input.getDefiningOp()))
+      if (isDerived(input.getDefiningOp()))
         stage = std::min(stage, stageOf.at(input.getDefiningOp()));
     stageOf[op] = stage;
   }

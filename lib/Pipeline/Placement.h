@@ -3,7 +3,7 @@
 #ifndef TUNER_LIB_PIPELINE_PLACEMENT_H
 #define TUNER_LIB_PIPELINE_PLACEMENT_H
 
-#include "Pipeline/Dataflow.h"
+#include "Analysis/Dataflow.h"
 
 namespace tuner {
 
@@ -16,28 +16,14 @@ struct Placement {
   DenseMap<Operation *, int64_t> stageOf;
 };
 
-/// Places every live op. Without `stages`, the annotations say how many.
+/// Places every live op but the recomputed ones, which run where they are
+/// needed. Without `stages`, the annotations say how many.
 FailureOr<Placement> placeOps(const Dataflow &dataflow,
                               std::optional<int64_t> stages);
 
 /// Places the anchored forward ops so that the stages' FLOPs are balanced.
 FailureOr<Placement> balanceForwardOps(const Dataflow &dataflow,
                                        int64_t stages);
-
-/// The live forward op that each `tuner.origin` number stands for.
-class Origins {
-public:
-  explicit Origins(const Dataflow &dataflow);
-
-  /// The forward op that `op` was derived from, or null.
-  Operation *lookup(Operation *op) {
-    return forwardOps.lookup(numbers.getAttr(op));
-  }
-
-private:
-  TunerDialect::OriginAttrHelper numbers;
-  DenseMap<Attribute, Operation *> forwardOps;
-};
 
 } // namespace tuner
 

@@ -29,7 +29,44 @@ void JobBuilder::accumulate(SlotOp slot, Value value) {
   sum = sum ? at(value.getLoc()).add(sum, value) : value;
 }
 
+SmallVector<SlotOp> JobBuilder::listSumsInOrder() const {
+  DenseMap<Operation *, size_t> positions;
+  for (Operation &op : *builder.getBlock())
+    positions.try_emplace(&op, positions.size() + 1);
+  SmallVector<std::pair<size_t, size_t>> order;
+  for (auto [index, entry] : llvm::enumerate(accumulates))
+    order.emplace_back(positions.lookup(entry.second.getDefiningOp()), index);
+  llvm::sort(order);
+  return llvm::map_to_vector(order, [&](auto entry) {
+    Value slot = accumulates.begin()[entry.second].first;
+    return slot.getDefiningOp<SlotOp>();
+  });
+}
+
+SlotOp JobBuilder::getSource(BlockArgument argument) const {
+  return reads.begin()[argument.getArgNumber()].first.getDefiningOp<SlotOp>();
+}
+
+void JobBuilder::eraseDeadOps() {
+  DenseSet<Operation *> needed;
+  for (auto [slot, value] :
+       llvm::concat<std::pair<Value, Value>>(writes, accumulates))
+    needed.insert(value.getDefiningOp());
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(getBlock())))
+    if (!needed.contains(&op) && isOpTriviallyDead(&op))
+      op.erase();
+}
+
+void JobBuilder::replaceValues(const IRMapping &replacements) {
+  for (auto [old, replacement] : replacements.getValueMap())
+    old.replaceAllUsesWith(replacement);
+  for (auto &[slot, value] :
+       llvm::concat<std::pair<Value, Value>>(writes, accumulates))
+    value = replacements.lookupOrDefault(value);
+}
+
 BindOp JobBuilder::finish(StageOp stage, SymbolTable &symbols) {
+  eraseDeadOps();
   if (writes.empty() && accumulates.empty() && body.front().empty())
     return {};
   auto results = llvm::to_vector(llvm::make_second_range(writes));
@@ -55,7 +92,36 @@ BindOp JobBuilder::finish(StageOp stage, SymbolTable &symbols) {
                         slotsOf(writes), slotsOf(accumulates));
 }
 
-StageBuilder::StageBuilder(PlanOp plan, int64_t index) {
+PlanSource::PlanSource(const Dataflow &dataflow)
+    : dataflow(dataflow), symbols(dataflow.getProgram().getParentOp()),
+      mesh(dataflow.getProgram().getMesh()) {
+  DenseSet<Attribute> whole;
+  for (auto gradient : dataflow.getProgram().getOps<GradientOp>()) {
+    auto sum = gradient.getValue().getDefiningOp<AllReduceOp>();
+    bool isPartial =
+        sum && sum->hasOneUse() && sum.getAxes() == MeshAxes::Tensor;
+    (isPartial ? partialGradients : whole).insert(gradient.getParameterAttr());
+  }
+  for (Attribute symbol : whole)
+    partialGradients.erase(symbol);
+}
+
+MeshAxes PlanSource::getDividedAxes(Attribute symbol) const {
+  MeshAxes axes = MeshAxes::None;
+  axes = bitEnumSet(axes, MeshAxes::Sharding, dataflow.isSharded(symbol));
+  axes = bitEnumSet(axes, MeshAxes::Tensor,
+                    getParameter(symbol).getSplit().has_value());
+  return mesh.keepProper(axes);
+}
+
+bool PlanSource::isCompressed(Attribute symbol) const {
+  auto compression = getDeclared<DGCAttr>();
+  return compression && getParameter(symbol).getType().getNumElements() >=
+                            compression.getMinElements();
+}
+
+StageBuilder::StageBuilder(const PlanSource &source, PlanOp plan, int64_t index)
+    : source(source) {
   auto builder = OpBuilder::atBlockEnd(plan.getBody());
   op = StageOp::create(builder, plan.getLoc(), index);
   op.getBodyRegion().emplaceBlock();
@@ -68,8 +134,8 @@ JobBuilder &StageBuilder::getJob(JobKind kind) {
 SlotOp StageBuilder::addSlot(SlotKind kind, Type type, Location loc,
                              Attribute label) {
   auto builder = OpBuilder::atBlockEnd(op.getBody());
-  return SlotOp::create(builder, loc, kind, label, cast<RankedTensorType>(type),
-                        /*initial=*/nullptr);
+  return SlotOp::create(builder, loc, kind, label,
+                        cast<RankedTensorType>(type));
 }
 
 SlotOp StageBuilder::getSlot(SlotKind kind, Attribute label, Type type,
@@ -78,6 +144,49 @@ SlotOp StageBuilder::getSlot(SlotKind kind, Attribute label, Type type,
   if (!slot)
     slot = addSlot(kind, type, loc, label);
   return slot;
+}
+
+SlotOp StageBuilder::getParameterSlot(Attribute symbol, Location loc) {
+  ParameterOp parameter = source.getParameter(symbol);
+  bool isSharded = source.dataflow.isSharded(symbol);
+  RankedTensorType type = parameter.getPartType();
+  SlotOp slot = getSlot(SlotKind::Parameter, symbol,
+                        isSharded ? source.mesh.getShardType(type) : type, loc);
+  slot.setSharded(isSharded);
+  slot.setPerReplica(source.getDeclared<LocalSGDAttr>() &&
+                     !parameter.getFrozen());
+  return slot;
+}
+
+SlotOp StageBuilder::addState(SlotOp parameter, StringRef name) {
+  SlotOp slot = addSlot(
+      SlotKind::State, parameter.getTensorType(), parameter.getLoc(),
+      StringAttr::get(op.getContext(), parameter.getLabelText() + "." + name));
+  FlatSymbolRefAttr symbol = parameter.getParameterSymbol();
+  slot.setLikeAttr(symbol);
+  slot.setSharded(parameter.getSharded());
+  slot.setPerReplica(parameter.getPerReplica() || source.isCompressed(symbol));
+  return slot;
+}
+
+SlotOp StageBuilder::addState(StringRef name, Type element) {
+  return addSlot(SlotKind::State, RankedTensorType::get({}, element),
+                 op.getLoc(), StringAttr::get(op.getContext(), name));
+}
+
+SlotOp StageBuilder::demote(SlotOp slot) {
+  labelled.erase({slot.getKind(), slot.getLabelAttr()});
+  slot.setKind(SlotKind::Temporary);
+  slot.removeLabelAttr();
+  slot.setSharded(false);
+  slot.setPerReplica(false);
+  return slot;
+}
+
+SlotOp StageBuilder::addScalarSlot() {
+  return addSlot(SlotKind::Temporary,
+                 RankedTensorType::get({}, Float32Type::get(op.getContext())),
+                 op.getLoc());
 }
 
 SlotOp StageBuilder::getScalarSlot(SlotKind kind, StringRef name) {

@@ -3,6 +3,7 @@
 #ifndef TUNER_LIB_PIPELINE_STAGEBUILDER_H
 #define TUNER_LIB_PIPELINE_STAGEBUILDER_H
 
+#include "Analysis/Dataflow.h"
 #include "mlir/IR/IRMapping.h"
 #include "tuner/IR/TensorBuilder.h"
 #include "llvm/ADT/MapVector.h"
@@ -32,6 +33,18 @@ public:
   void write(SlotOp slot, Value value) { writes[slot] = value; }
   bool isWriting(SlotOp slot) const { return writes.contains(slot); }
   void accumulate(SlotOp slot, Value value);
+  bool isAccumulating(SlotOp slot) const { return accumulates.contains(slot); }
+  /// What the job adds to a slot that it accumulates.
+  Value &getSum(SlotOp slot) { return accumulates.find(slot)->second; }
+  /// The slots that it accumulates, in the order in which their sums are done.
+  SmallVector<SlotOp> listSumsInOrder() const;
+
+  Block &getBlock() { return body.front(); }
+  /// The slot that an argument of the block comes from.
+  SlotOp getSource(BlockArgument argument) const;
+  void eraseDeadOps();
+  /// Replaces values wherever the job uses, writes or accumulates them.
+  void replaceValues(const IRMapping &replacements);
 
   /// Puts the sub-program before the plan and the binding at the end of
   /// `stage`. Returns null, and adds neither, if the job has nothing to do.
@@ -54,18 +67,48 @@ enum class Channel : uint8_t {
   /// Tied weights, at the start of a step, and their gradients, at the end.
   Weights,
   WeightGradients,
-  /// Whether a stage saw an overflow, and whether any did.
+  /// A stage's overflow flag and squared norm, and the sums of all of them.
   Votes,
-  Verdict
+  Verdict,
+  /// The loss, for the stages that adapt to it.
+  Loss
 };
 
 /// Slots to send to, or receive from, other stages, by the other's number.
 using Transfers = std::map<Channel, std::map<int64_t, SmallVector<Value>>>;
 
+/// What all stages of a plan are built from.
+struct PlanSource {
+  explicit PlanSource(const Dataflow &dataflow);
+
+  template <typename Declaration>
+  Declaration getDeclared() const {
+    return dataflow.getProgram().getDeclared<Declaration>();
+  }
+  ParameterOp getParameter(Attribute symbol) const {
+    return symbols.lookup<ParameterOp>(
+        cast<FlatSymbolRefAttr>(symbol).getAttr());
+  }
+
+  /// The axes along which other ranks hold the rest of a parameter.
+  MeshAxes getDividedAxes(Attribute symbol) const;
+
+  /// Whether replicas exchange only the largest entries of its gradient.
+  bool isCompressed(Attribute symbol) const;
+
+  const Dataflow &dataflow;
+  SymbolTable symbols;
+  MeshAttr mesh;
+  /// The parameters whose gradient is a sum over the tensor axis, which can
+  /// wait for the end of the step.
+  DenseSet<Attribute> partialGradients;
+};
+
 class StageBuilder {
 public:
-  StageBuilder(PlanOp plan, int64_t index);
+  StageBuilder(const PlanSource &source, PlanOp plan, int64_t index);
 
+  const PlanSource &getSource() const { return source; }
   StageOp getOp() const { return op; }
   int64_t getIndex() { return op.getIndex(); }
   JobBuilder &getJob(JobKind kind);
@@ -78,8 +121,19 @@ public:
     return labelled.lookup({kind, label});
   }
 
+  /// The slot of a parameter, in the layout that the declarations give it.
+  SlotOp getParameterSlot(Attribute symbol, Location loc);
+  /// Adds state that has the layout of a parameter's slot.
+  SlotOp addState(SlotOp parameter, StringRef name);
+  /// Adds state of no axes.
+  SlotOp addState(StringRef name, Type element);
+  /// Turns the slot of a parameter, or of its gradient, into a working copy.
+  SlotOp demote(SlotOp slot);
+
   /// The one `tensor<f32>` of this kind.
   SlotOp getScalarSlot(SlotKind kind, StringRef name = {});
+  /// A new temporary `tensor<f32>`.
+  SlotOp addScalarSlot();
   /// The loss scale, of which each stage has a copy.
   SlotOp getScaleSlot(const LossScaler &scaler);
 
@@ -93,8 +147,13 @@ public:
   /// The slots that hold the program's values on this stage.
   DenseMap<Value, SlotOp> valueSlots;
   Transfers sends, receives;
+  /// The squared norm of all stages' gradients, if it is measured.
+  SlotOp squaredNorm;
+  /// The updates made so far, if the stage makes any.
+  SlotOp updateCount;
 
 private:
+  const PlanSource &source;
   StageOp op;
   std::map<JobKind, JobBuilder> jobs;
   DenseMap<std::pair<SlotKind, Attribute>, SlotOp> labelled;

@@ -16,23 +16,38 @@ using StageBuilders = std::deque<StageBuilder>;
 /// Copies the program's ops into the prologue, count, forward and backward
 /// jobs, and routes values between them. Each stage gets slots of its own for
 /// the parameters and gradients that it touches.
-LogicalResult outlineJobs(const Dataflow &dataflow, const Placement &placement,
+LogicalResult outlineJobs(const PlanSource &source, const Placement &placement,
                           StageBuilders &stages);
+
+/// Joins the gathers of sharded weights block by block, and from sharding stage
+/// 2 on has the backward job scatter its gradients likewise.
+void exchangeShardsByBlock(const PlanSource &source, StageBuilders &stages);
 
 /// Gives each trainable parameter to one stage, which shares it with the others
 /// that use it and collects their gradients.
-void shareTiedWeights(ProgramOp program, StageBuilders &stages);
+void shareTiedWeights(const PlanSource &source, StageBuilders &stages);
 
-/// Unscales the gradients, has the stages agree on whether any overflowed, and
+/// Adds up the gradients of the stage's ranks, in buckets.
+void synchronizeGradients(StageBuilder &stage);
+
+/// Unscales the gradients, has all ranks agree on whether any overflowed, and
 /// adapts the scale.
 void addLossScaling(const LossScaler &scaler, StageBuilders &stages);
 
-/// Updates the stage's parameters, unless it has an overflow slot that says no.
-void addUpdates(OptimizerAttr optimizer, StageBuilder &stage);
+/// Gives each stage the squared norm of all gradients.
+void measureGradients(StageBuilders &stages);
 
-/// Finishes the stage's jobs, and lists them and its transfers in order.
+/// Clips the stage's gradients and updates its parameters, unless it has an
+/// overflow slot that says no.
+void addUpdates(StageBuilder &stage);
+
+/// Has the replicas average their weights when it is time to.
+void addWeightAveraging(LocalSGDAttr method, StageBuilders &stages);
+
+/// Finishes the stage's jobs, and lists them and its transfers in order. The
+/// schedule runs once for each of `rounds`.
 void emitJobs(StageBuilder &stage, int64_t stages, planning::Schedule schedule,
-              SymbolTable &symbols);
+              int64_t rounds, SymbolTable &symbols);
 
 } // namespace tuner
 

@@ -2,13 +2,6 @@
 
 using namespace tuner;
 
-/// Turns the slot of a parameter, or of its gradient, into a working copy.
-static SlotOp demote(SlotOp slot) {
-  slot.setKind(SlotKind::Temporary);
-  slot.removeLabelAttr();
-  return slot;
-}
-
 /// The first stage that reads the parameter or, failing that, adds to its
 /// gradient.
 static StageBuilder *findOwner(Attribute symbol, StageBuilders &stages) {
@@ -21,12 +14,12 @@ static StageBuilder *findOwner(Attribute symbol, StageBuilders &stages) {
 
 static void share(SlotOp weight, StageBuilder &owner, StageBuilder &user) {
   Attribute symbol = weight.getLabelAttr();
-  Type type = weight.getTensorType();
   if (SlotOp copy = user.findSlot(SlotKind::Parameter, symbol))
-    owner.connect(Channel::Weights, weight, user, demote(copy));
+    owner.connect(Channel::Weights, weight, user, user.demote(copy));
   if (SlotOp part = user.findSlot(SlotKind::Gradient, symbol)) {
+    Type type = part.getTensorType();
     SlotOp arrived = owner.addSlot(SlotKind::Temporary, type, part.getLoc());
-    user.connect(Channel::WeightGradients, demote(part), owner, arrived);
+    user.connect(Channel::WeightGradients, user.demote(part), owner, arrived);
     JobBuilder &reduce = owner.getJob(JobKind::Reduce);
     reduce.accumulate(
         owner.getSlot(SlotKind::Gradient, symbol, type, part.getLoc()),
@@ -34,14 +27,14 @@ static void share(SlotOp weight, StageBuilder &owner, StageBuilder &user) {
   }
 }
 
-void tuner::shareTiedWeights(ProgramOp program, StageBuilders &stages) {
-  for (ParameterOp parameter : program.getParentOp().getOps<ParameterOp>()) {
+void tuner::shareTiedWeights(const PlanSource &source, StageBuilders &stages) {
+  for (ParameterOp parameter :
+       source.dataflow.getProgram().getParentOp().getOps<ParameterOp>()) {
     auto symbol = FlatSymbolRefAttr::get(parameter);
     StageBuilder *owner = findOwner(symbol, stages);
     if (!owner || parameter.getFrozen())
       continue;
-    SlotOp weight = owner->getSlot(SlotKind::Parameter, symbol,
-                                   parameter.getType(), parameter.getLoc());
+    SlotOp weight = owner->getParameterSlot(symbol, parameter.getLoc());
     for (StageBuilder &stage : stages)
       if (&stage != owner)
         share(weight, *owner, stage);

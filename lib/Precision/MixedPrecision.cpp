@@ -12,16 +12,19 @@ namespace tuner {
 using namespace tuner;
 
 static LogicalResult verifyNotTooLate(ModuleOp module, NarrowType type) {
-  WalkResult walk =
-      module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
-        if (!function->hasTrait<HasFixedPrecision>())
-          return WalkResult::skip();
-        emitError(function.getLoc())
-            << "the precision of @" << function.getName()
-            << " is fixed already; run --amp-" << stringifyNarrowType(type)
-            << " before --pipeline-split";
-        return WalkResult::interrupt();
-      });
+  WalkResult walk = module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!op->hasTrait<HasFixedPrecision>())
+      return WalkResult::advance();
+    auto function = dyn_cast<FunctionOpInterface>(op);
+    InFlightDiagnostic error = emitError(op->getLoc(), "the precision of ");
+    if (function)
+      error << "@" << function.getName();
+    else
+      error << "recomputed ops";
+    error << " is fixed already; run --amp-" << stringifyNarrowType(type)
+          << " before " << (function ? "--pipeline-split" : "--recompute");
+    return WalkResult::interrupt();
+  });
   return failure(walk.wasInterrupted());
 }
 

@@ -1,5 +1,6 @@
 add_tuner_library(TunerTransforms
   Autodiff.cpp
+  Declarations.cpp
   RangeProbes.cpp
   Raise/Activations.cpp
   Raise/Attention.cpp
@@ -9,4 +10,8 @@ add_tuner_library(TunerTransforms
   Raise/Norms.cpp
   Raise/Pass.cpp
   Raise/Transposes.cpp
-  LINK TunerIR)
+  TensorParallel/Division.cpp
+  TensorParallel/Pass.cpp
+  TensorParallel/Region.cpp
+  TensorParallel/Rewrite.cpp
+  LINK TunerAnalysis)

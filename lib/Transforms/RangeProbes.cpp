@@ -72,8 +72,8 @@ private:
   void track(TensorBuilder &b, StringRef label, Value figure) {
     OpBuilder builder(binding);
     slots.push_back(SlotOp::create(builder, b.getLoc(), SlotKind::State,
-                                   builder.getStringAttr(label), typeOf(figure),
-                                   /*initial=*/nullptr));
+                                   builder.getStringAttr(label),
+                                   typeOf(figure)));
     Value old = callee.getBody().addArgument(figure.getType(), b.getLoc());
     results.push_back(b.apply<Combine>(old, figure));
   }

@@ -1,6 +1,7 @@
 // Everything that the generated reference pages describe.
 
 include "tuner/Device/Passes.td"
+include "tuner/IR/CollectiveOps.td"
 include "tuner/IR/ContractionOps.td"
 include "tuner/IR/ElementwiseOps.td"
 include "tuner/IR/MovementOps.td"

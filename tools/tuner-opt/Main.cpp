@@ -27,7 +27,15 @@ options, and commas the items of a list. The rest below is mlir-opt's.
   --attach-device   name= or file=
   --amp-bf16        level= allow= deny= deny-names= ranges= explain
   --amp-fp16        the same, and the loss scaler's settings
+  --tensor-parallel degree= sequence-parallel
   --autodiff
+  --data-parallel   degree= bucket-size=
+  --zero-sharding   degree= stage= bucket-size=
+  --gradient-merge  steps= average=
+  --clip-gradients  norm=
+  --lr-schedule     warmup-steps= decay= total-steps= final-ratio=
+  --lars, --lamb, --local-sgd, --dgc, --fp16-allreduce
+  --recompute       checkpoints= or memory-limit=
   --pipeline-split  stages= micro-batches= schedule=
 )";
 

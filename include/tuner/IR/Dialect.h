@@ -12,10 +12,9 @@
 
 namespace tuner {
 
-/// An update rule of `torch.optim` and its settings.
+/// An update rule and its settings.
 struct OptimizerSettings {
-  explicit OptimizerSettings(OptimizerKind kind = OptimizerKind::AdamW)
-      : kind(kind), weightDecay(kind == OptimizerKind::AdamW ? 0.01 : 0) {}
+  explicit OptimizerSettings(OptimizerKind kind = OptimizerKind::AdamW);
 
   /// The tensors that the rule keeps for each parameter.
   ArrayRef<StringLiteral> getStateNames() const;
@@ -24,13 +23,33 @@ struct OptimizerSettings {
 
   OptimizerKind kind;
   double learningRate = 1e-3;
-  double weightDecay;
+  double weightDecay = 0;
   double momentum = 0.9;
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
+  double coefficient = 1e-3;
 };
 
+/// A double as a parameter of an attribute, which must hash and print exactly.
+struct Real {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Real(double value = 0) : value(value) {}
+  bool operator==(const Real &) const = default;
+
+  double value;
+};
+
+/// Marks the attributes that a program can declare.
+template <typename Attr>
+class IsDeclaration : public AttributeTrait::TraitBase<Attr, IsDeclaration> {};
+
+constexpr int64_t kDefaultBucketBytes = int64_t{32} << 20;
+
+constexpr MeshAxes kReplicaAxes = MeshAxes::Data | MeshAxes::Sharding;
+constexpr MeshAxes kAllMeshAxes = kReplicaAxes | MeshAxes::Tensor;
+
+llvm::hash_code hash_value(Real number);
 llvm::hash_code hash_value(const OptimizerSettings &settings);
 llvm::hash_code hash_value(const LossScaler &settings);
 

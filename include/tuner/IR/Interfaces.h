@@ -4,7 +4,7 @@
 #define TUNER_IR_INTERFACES_H
 
 #include "mlir/IR/OpDefinition.h"
-#include "tuner/Support/LLVM.h"
+#include "tuner/IR/FactorMap.h"
 
 namespace tuner {
 

@@ -16,6 +16,8 @@
 #include "tuner/Precision/Interfaces.h"
 
 #define GET_OP_CLASSES
+#include "tuner/IR/CollectiveOps.h.inc"
+#define GET_OP_CLASSES
 #include "tuner/IR/ContractionOps.h.inc"
 #define GET_OP_CLASSES
 #include "tuner/IR/ElementwiseOps.h.inc"

@@ -73,6 +73,8 @@ public:
   /// type unless another is given.
   Value sum(Value value, ArrayRef<int64_t> axes, Type element = {});
   Value mean(Value value, ArrayRef<int64_t> axes);
+  /// The sum of all elements. Rows come first, so that threads can share it.
+  Value total(Value value);
   Value maximum(Value value, ArrayRef<int64_t> axes);
   /// Undoes a broadcast from `shape` along `dims` by adding up the copies.
   Value sumTo(Value value, ArrayRef<int64_t> shape, ArrayRef<int64_t> dims,
@@ -81,6 +83,14 @@ public:
   /// The product has the operands' element type unless another is given.
   Value matmul(Value lhs, Value rhs, bool transposeLhs = false,
                bool transposeRhs = false, Type element = {});
+
+  /// Gives each rank along `axes`, if there are any, the sum of each value.
+  SmallVector<Value> sumOverRanks(ValueRange values, MeshAxes axes);
+  /// For each place along the axis of this rank's part, where it is along that
+  /// of the whole, or -1 for padding.
+  Value wholePositions(SplitAttr split);
+  /// `part`, with `fill` in its padding.
+  Value fillPadding(Value part, SplitAttr split, double fill = 0);
 
 private:
   OpBuilder &builder;

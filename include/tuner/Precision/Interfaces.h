@@ -65,7 +65,8 @@ struct PrecisionTraits {
 template <typename Op>
 class HasPrecision : public OpTrait::TraitBase<Op, HasPrecision> {};
 
-/// Marks a function that is past the point where precision can be assigned.
+/// Marks a function that is past the point where precision can be assigned, or
+/// an op that shows its function to be.
 template <typename Op>
 class HasFixedPrecision : public OpTrait::TraitBase<Op, HasFixedPrecision> {};
 

@@ -273,7 +273,8 @@ static Value convertDropout(Node &node, TensorBuilder &b) {
   if (ratio > 0)
     key = b.create<RandomKeyOp>(node.getGraph().takeRandomStream());
   auto drop = [&](Value input) -> Value {
-    return key ? b.create<DropoutOp>(input, key, ratio) : input;
+    return key ? b.create<DropoutOp>(input, key, ratio, /*split=*/nullptr)
+               : input;
   };
   if (node.isOutputUsed(1))
     node.setOutput(1,

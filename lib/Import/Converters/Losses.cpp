@@ -74,7 +74,7 @@ static Value convertSoftmaxCrossEntropyLoss(Node &node, TensorBuilder &b) {
   Type type = typeOf(loss.labels).clone(b.getBuilder().getF32Type());
   return loss.reduce(b.create<CrossEntropyOp>(
                           type, type, b.transpose(loss.scores, classesLast),
-                          loss.labels, loss.ignored)
+                          loss.labels, loss.ignored, /*split=*/nullptr)
                          .getLosses());
 }
 

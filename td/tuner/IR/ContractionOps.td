@@ -12,7 +12,7 @@ class Tuner_ContractionOp<string mnemonic, list<string> precisionOverrides,
 }
 
 def Tuner_MatmulOp : Tuner_ContractionOp<"matmul", ["isOperandNarrowable"],
-    [Differentiable, AllElementTypesMatch<["lhs", "rhs"]>]> {
+    [Differentiable, HasFactors, AllElementTypesMatch<["lhs", "rhs"]>]> {
   let summary = "Multiplies matrices, and adds an optional bias to each row";
   let description = [{
     Multiplies `[..., M, K]` by `[..., K, N]`, or every row of `[..., K]` by one
@@ -74,7 +74,7 @@ def Tuner_ConvolutionOp : Tuner_ConvolutionLikeOp<"convolution",
     (ins Tuner_Floats:$input, Tuner_Floats:$filter,
          Optional<Tuner_Floats>:$bias),
     "$input `,` $filter (`bias` $bias^)?", ["isOperandNarrowable"],
-    [Differentiable, AllElementTypesMatch<["input", "filter"]>]> {
+    [Differentiable, HasFactors, AllElementTypesMatch<["input", "filter"]>]> {
   let summary = "Cross-correlates `[N, C, ...]` with `[F, C / groups, ...]`";
   let description = [{
     Pads with zeros, accumulates in f32 and adds the optional bias to each of
@@ -122,7 +122,7 @@ class Tuner_PoolLikeOp<string mnemonic, dag tensors, string format,
 }
 
 def Tuner_MaxPoolOp : Tuner_PoolLikeOp<"max_pool", (ins Tuner_Floats:$input),
-                                       "$input", [Differentiable]> {
+                                       "$input", [Differentiable, HasFactors]> {
   let summary = "The largest element in each window of `[N, C, ...]`";
   let description = [{
     Padding never wins. Constraints: (C1), (C2) and (C4) of `tuner.convolution`.
@@ -149,7 +149,7 @@ defvar AttentionFormat = [{
 }];
 
 def Tuner_AttentionOp : Tuner_ContractionOp<"attention",
-    ["isOperandNarrowable"], [Differentiable, AttrSizedOperandSegments,
+    ["isOperandNarrowable"], [Differentiable, HasFactors, AttrSizedOperandSegments,
      AllElementTypesMatch<["query", "key", "value"]>]> {
   let summary = "`softmax(scale * query key' + bias) value`, for each head";
   let description = [{

@@ -22,8 +22,8 @@ def Tuner_Dialect : Dialect {
     | `tuner.weights = "path"` | the module | The file that holds the parameters' values. |
     | `tuner.device = {...}` | the module | The device that `--attach-device` named. |
     | `tuner.stage = N` | a forward op | The pipeline stage that the user wants it in. |
-    | `tuner.role = #tuner.role<backward>` | an op | Its role. Without one, an op is backward if an operand is. |
-    | `tuner.origin = N` | an op | Shared by a forward op and the backward ops derived from it. |
+    | `tuner.role = #tuner.role<backward>` | an op | Its role: forward, backward, or recompute for a copy of a forward op in the backward pass. Without one, an op is backward if an operand is. |
+    | `tuner.origin = N` | an op | Shared by a forward op and the backward ops and copies derived from it. |
   }];
 
   let discardableAttrs = (ins
@@ -46,6 +46,7 @@ def Tuner_Dialect : Dialect {
 
   private:
     void registerAttributesAndTypes();
+    void registerCollectiveOps();
     void registerContractionOps();
     void registerElementwiseOps();
     void registerMovementOps();

@@ -11,7 +11,7 @@ class Tuner_Enum<string name, string summary, list<EnumCase> cases>
 def Tuner_Role : Tuner_Enum<"Role", "the part of a step that an op is in", [
   I32EnumCase<"Forward", 0, "forward">,
   I32EnumCase<"Backward", 1, "backward">,
-  I32EnumCase<"Optimize", 2, "optimize">
+  I32EnumCase<"Recompute", 2, "recompute">
 ]>;
 
 def Tuner_Predicate : Tuner_Enum<"Predicate", "a comparison", [
@@ -25,7 +25,32 @@ def Tuner_OptimizerKind : Tuner_Enum<"OptimizerKind", "an update rule", [
   I32EnumCase<"SGD", 0, "sgd">,
   I32EnumCase<"Momentum", 1, "momentum">,
   I32EnumCase<"Adam", 2, "adam">,
-  I32EnumCase<"AdamW", 3, "adamw">
+  I32EnumCase<"AdamW", 3, "adamw">,
+  I32EnumCase<"LARS", 4, "lars">,
+  I32EnumCase<"LAMB", 5, "lamb">
+]>;
+
+def Tuner_Decay : Tuner_Enum<"Decay", "how a learning rate falls", [
+  I32EnumCase<"Constant", 0, "constant">,
+  I32EnumCase<"Linear", 1, "linear">,
+  I32EnumCase<"Cosine", 2, "cosine">,
+  I32EnumCase<"InverseSqrt", 3, "inverse_sqrt">
+]>;
+
+def Tuner_MeshAxes : I32BitEnum<"MeshAxes", "axes of the mesh", [
+  I32BitEnumCaseNone<"None", "none">,
+  I32BitEnumCaseBit<"Data", 0, "data">,
+  I32BitEnumCaseBit<"Sharding", 1, "sharding">,
+  I32BitEnumCaseBit<"Tensor", 2, "tensor">
+]> {
+  let cppNamespace = "::tuner";
+}
+
+def Tuner_ExchangeKind : Tuner_Enum<"ExchangeKind", "what ranks exchange", [
+  I32EnumCase<"Sum", 0, "sum">,
+  I32EnumCase<"Max", 1, "max">,
+  I32EnumCase<"Gather", 2, "gather">,
+  I32EnumCase<"ScatterSum", 3, "scatter_sum">
 ]>;
 
 def Tuner_Lifetime : Tuner_Enum<"Lifetime", "how long a slot's value lasts", [
@@ -55,7 +80,11 @@ def Tuner_JobKind : Tuner_Enum<"JobKind", "what a job computes", [
   I32EnumCase<"Reduce", 4, "reduce">,
   I32EnumCase<"Unscale", 5, "unscale">,
   I32EnumCase<"Vote", 6, "vote">,
-  I32EnumCase<"Optimizer", 7, "optimizer">
+  I32EnumCase<"Optimizer", 7, "optimizer">,
+  I32EnumCase<"Tally", 8, "tally">,
+  I32EnumCase<"Synchronize", 9, "synchronize">,
+  I32EnumCase<"Measure", 10, "measure">,
+  I32EnumCase<"Average", 11, "average">
 ]>;
 
 #endif // TUNER_IR_ENUMS_TD

@@ -53,4 +53,26 @@ def ContractionOpInterface : OpInterface<"ContractionOpInterface"> {
   ];
 }
 
+def FactorMapOpInterface : OpInterface<"FactorMapOpInterface"> {
+  let cppNamespace = "::tuner";
+  let description = [{
+    An op whose work can be divided, because it runs over indices as an einsum
+    does. Pointwise ops need not have it.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+        Adds each index along which the op can be divided. An axis that none of
+        them runs along is needed whole.
+      }],
+      "void", "describeFactors", (ins "::tuner::FactorMap &":$map)>,
+    InterfaceMethod<[{
+        Builds one rank's share of the work along one factor, and returns its
+        results. By default that is the same op on smaller tensors.
+      }],
+      "::llvm::SmallVector<::mlir::Value>", "buildPart",
+      (ins "::tuner::TensorBuilder &":$builder, "const ::tuner::OpPart &":$part),
+      "", "return ::tuner::clonePart(builder, $_op, part)->getResults();">
+  ];
+}
+
 #endif // TUNER_IR_INTERFACES_TD

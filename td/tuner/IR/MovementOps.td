@@ -4,7 +4,7 @@
 include "tuner/IR/OpBase.td"
 
 def Tuner_ConstantOp : Tuner_ComputeOp<"constant",
-    [ConstantLike, AllTypesMatch<["value", "result"]>]> {
+    [ConstantLike, BuildsParts, AllTypesMatch<["value", "result"]>]> {
   let summary = "A tensor that is known at compile time";
   let description = [{
     Example: `%half = tuner.constant dense<0.5> : tensor<8x16xf32>`
@@ -38,8 +38,9 @@ class Tuner_MovementOp<string mnemonic, list<Trait> traits,
   let hasVerifier = 1;
 }
 
-class Tuner_ViewOp<string mnemonic, dag attributes, string format>
-    : Tuner_MovementOp<mnemonic, [SameOperandsAndResultElementType]> {
+class Tuner_ViewOp<string mnemonic, dag attributes, string format,
+                   Trait factors = HasFactors>
+    : Tuner_MovementOp<mnemonic, [SameOperandsAndResultElementType, factors]> {
   let arguments = !con((ins Tuner_Tensor:$input), attributes);
   let assemblyFormat =
     "$input " # format # " attr-dict `:` type($input) `to` type($result)";
@@ -88,7 +89,7 @@ def Tuner_BroadcastOp : Tuner_ViewOp<"broadcast",
 
 def Tuner_SliceOp : Tuner_ViewOp<"slice",
     (ins Tuner_IntAttr:$axis, Tuner_IntAttr:$start),
-    "`axis` `=` $axis `start` `=` $start"> {
+    "`axis` `=` $axis `start` `=` $start", BuildsParts> {
   let summary = "A contiguous range of one axis";
   let description = [{
     Constraints: (C1) `0 <= axis < rank(input)`. (C2) The other axes keep their
@@ -99,7 +100,7 @@ def Tuner_SliceOp : Tuner_ViewOp<"slice",
 }
 
 def Tuner_ConcatOp : Tuner_MovementOp<"concat",
-    [SameOperandsAndResultElementType]> {
+    [SameOperandsAndResultElementType, HasFactors]> {
   let summary = "Joins tensors along one axis";
   let description = [{
     Constraints: (C1) `0 <= axis < rank(result)`. (C2) The inputs have the
@@ -116,7 +117,7 @@ def Tuner_ConcatOp : Tuner_MovementOp<"concat",
 }
 
 def Tuner_GatherOp : Tuner_MovementOp<"gather",
-    [AllElementTypesMatch<["input", "result"]>], "ExtraBlack"> {
+    [AllElementTypesMatch<["input", "result"]>, BuildsParts], "ExtraBlack"> {
   let summary = "Looks up slices by index, as an embedding does";
   let description = [{
     Replaces `axis` of the input by the axes of `indices`. A negative index
@@ -173,7 +174,7 @@ def Tuner_CheckLabelsOp : Tuner_ComputeOp<"check_labels",
 
 class Tuner_ReductionOp<string mnemonic, list<Trait> traits>
     : Tuner_ComputeOp<mnemonic,
-        !listconcat([Tuner_FoldsConstants, Differentiable], traits)> {
+        !listconcat([Tuner_FoldsConstants, Differentiable, HasFactors], traits)> {
   let arguments = (ins Tuner_Numbers:$input, DenseI64ArrayAttr:$axes);
   let results = (outs Tuner_Numbers:$result);
   let assemblyFormat = [{
@@ -209,7 +210,7 @@ def Tuner_ReduceMaxOp : Tuner_ReductionOp<"reduce_max",
 }
 
 def Tuner_CumSumOp : Tuner_ComputeOp<"cumsum",
-    [SameOperandsAndResultType, Tuner_FoldsConstants, Differentiable,
+    [SameOperandsAndResultType, Tuner_FoldsConstants, Differentiable, HasFactors,
      HasPrecision<"Follow", [], "Sums", "Black">]> {
   let summary = "Running sums along one axis";
   let description = [{
@@ -226,6 +227,37 @@ def Tuner_CumSumOp : Tuner_ComputeOp<"cumsum",
     $input `axis` `=` $axis (`reverse` $reverse^)? attr-dict `:` type($result)
   }];
   let hasVerifier = 1;
+}
+
+def Tuner_TopKOp : Tuner_ComputeOp<"top_k"> {
+  let summary = "Where the largest elements along the last axis are";
+  let description = [{
+    From the largest down, and the first of equal ones first. A NaN is the
+    largest.
+
+    Constraints: (C1) the result has the input's shape, but for a last axis that
+    is no longer.
+
+    Example: `%where = tuner.top_k %x : tensor<8x16xf32> to tensor<8x3xi64>`
+  }];
+  let arguments = (ins Tuner_F32s:$input);
+  let results = (outs Tuner_I64s:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tuner_BarrierOp : Tuner_ComputeOp<"barrier",
+    [SameOperandsAndResultType, Decomposable, HasFixedPrecision]> {
+  let summary = "Its operand, as a value that passes do not see through";
+  let description = [{
+    Recomputed ops take their inputs through one, so that common-subexpression
+    elimination does not merge them with the forward ops that they repeat.
+
+    Example: `%again = tuner.barrier %x : tensor<8x16xf32>`
+  }];
+  let arguments = (ins Tuner_Tensor:$input);
+  let results = (outs Tuner_Tensor:$result);
+  let assemblyFormat = "$input attr-dict `:` type($result)";
 }
 
 #endif // TUNER_IR_MOVEMENTOPS_TD

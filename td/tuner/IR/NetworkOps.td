@@ -16,7 +16,7 @@ class Tuner_ActivationOp<string mnemonic, list<Trait> traits = []>
   let results = (outs Tuner_Floats:$result);
 }
 
-def Tuner_GeluOp : Tuner_ActivationOp<"gelu", [Differentiable]> {
+def Tuner_GeluOp : Tuner_ActivationOp<"gelu", [Differentiable, HasFactors]> {
   let summary = "`x` times the standard normal distribution function of `x`";
   let description = [{
     With `approximate`, that function is
@@ -40,7 +40,7 @@ def Tuner_GeluGradOp : Tuner_ActivationOp<"gelu_grad"> {
   }];
 }
 
-def Tuner_SiluOp : Tuner_ActivationOp<"silu", [Differentiable]> {
+def Tuner_SiluOp : Tuner_ActivationOp<"silu", [Differentiable, HasFactors]> {
   let summary = "`x * sigmoid(x)`";
   let arguments = (ins Tuner_Floats:$input);
   let assemblyFormat = "$input attr-dict `:` type($result)";
@@ -52,24 +52,25 @@ def Tuner_SiluGradOp : Tuner_ActivationOp<"silu_grad"> {
   let assemblyFormat = "$gradient `,` $input attr-dict `:` type($result)";
 }
 
-def Tuner_DropoutOp : Tuner_CompositeOp<"dropout", [Differentiable,
+def Tuner_DropoutOp : Tuner_CompositeOp<"dropout", [Differentiable, BuildsParts,
     AllTypesMatch<["input", "result"]>, HasPrecision<"Follow">]> {
   let summary = "Zeroes a random share of the elements, and scales up the rest";
   let description = [{
     The mask is a function of `key` (see `tuner.random_key`) and of the
     element's position among all rows of the step. So backward draws it again
     instead of saving it, and it does not depend on how rows are grouped into
-    micro-batches, provided that they lie along the leading axis.
+    micro-batches, provided that they lie along the leading axis. With `split`
+    the input is a rank's part of a tensor, and gets its part of that one's mask.
 
-    Constraints: (C1) `0 <= ratio < 1`.
+    Constraints: (C1) `0 <= ratio < 1`. (C2) The input is a part by `split`.
 
     Example: `%y = tuner.dropout %x, %key ratio = 0.1 : tensor<8x16xf32>`
   }];
   let arguments = (ins Tuner_Floats:$input, Tuner_Key:$key,
-                       Tuner_RealAttr:$ratio);
+                       Tuner_RealAttr:$ratio, OptionalAttr<Tuner_SplitAttr>:$split);
   let results = (outs Tuner_Floats:$result);
   let assemblyFormat = [{
-    $input `,` $key `ratio` `=` $ratio attr-dict `:` type($result)
+    $input `,` $key `ratio` `=` $ratio (`split` $split^)? attr-dict `:` type($result)
   }];
   let hasVerifier = 1;
 }
@@ -90,7 +91,7 @@ class Tuner_NormLikeOp<string mnemonic, string format, list<Trait> traits,
 }
 
 def Tuner_LayerNormOp : Tuner_NormLikeOp<"layer_norm",
-    "$input `,` $scale (`bias` $bias^)?", [Differentiable]> {
+    "$input `,` $scale (`bias` $bias^)?", [Differentiable, HasFactors]> {
   let summary = "Standardises the last axis, then scales and shifts it";
   let description = [{
     Computes `(x - mean) / sqrt(variance + epsilon) * scale + bias`.
@@ -108,7 +109,7 @@ def Tuner_LayerNormOp : Tuner_NormLikeOp<"layer_norm",
 }
 
 def Tuner_RmsNormOp : Tuner_NormLikeOp<"rms_norm", "$input `,` $scale",
-                                       [Differentiable]> {
+                                       [Differentiable, HasFactors]> {
   let summary = "Divides the last axis by its root mean square, then scales it";
   let description = [{
     Computes `x / sqrt(mean_square + epsilon) * scale`. The constraints are
@@ -122,7 +123,7 @@ def Tuner_RmsNormOp : Tuner_NormLikeOp<"rms_norm", "$input `,` $scale",
 }
 
 def Tuner_BatchNormOp : Tuner_NormLikeOp<"batch_norm",
-    "$input `,` $scale `bias` $bias", [Differentiable]> {
+    "$input `,` $scale `bias` $bias", [Differentiable, HasFactors]> {
   let summary = "Standardises each channel of `[N, C, ...]` over the batch";
   let description = [{
     Like `tuner.layer_norm`, with the statistics taken over every axis but 1.
@@ -137,7 +138,7 @@ def Tuner_BatchNormOp : Tuner_NormLikeOp<"batch_norm",
 
 def Tuner_FrozenNormOp : Tuner_NormLikeOp<"frozen_norm",
     "$input `,` $scale `bias` $bias `mean` $mean `variance` $variance",
-    [Differentiable]> {
+    [Differentiable, HasFactors]> {
   let summary = "A batch norm whose statistics are given";
   let arguments = (ins Tuner_Floats:$input, Tuner_Floats:$scale,
                        Tuner_Floats:$bias, Tuner_F32s:$mean,
@@ -176,7 +177,8 @@ def Tuner_NormScaleGradOp : Tuner_NormLikeOp<"norm_scale_grad",
 //===----------------------------------------------------------------------===//
 
 def Tuner_SoftmaxOp : Tuner_CompositeOp<"softmax",
-    [SameOperandsAndResultShape, Differentiable, HasPrecision<"Tolerant">]> {
+    [SameOperandsAndResultShape, Differentiable, HasFactors,
+     HasPrecision<"Tolerant">]> {
   let summary = "Turns one axis into a probability distribution";
   let description = [{
     Constraints: (C1) `0 <= axis < rank(input)`.
@@ -204,28 +206,32 @@ def Tuner_SoftmaxGradOp : Tuner_CompositeOp<"softmax_grad",
   let hasVerifier = 1;
 }
 
-defvar IgnoreIndex = (ins DefaultValuedAttr<Tuner_IntAttr, "-100">:$ignore_index);
-defvar IgnoreIndexFormat = [{
-  (`ignore_index` `=` $ignore_index^)? attr-dict `:`
+defvar ClassAttrs = (ins DefaultValuedAttr<Tuner_IntAttr, "-100">:$ignore_index,
+                         OptionalAttr<Tuner_SplitAttr>:$split);
+defvar ClassFormat = [{
+  (`ignore_index` `=` $ignore_index^)? (`split` $split^)? attr-dict `:`
   functional-type(operands, results)
 }];
 
 def Tuner_CrossEntropyOp : Tuner_CompositeOp<"cross_entropy",
-    [Differentiable, HasPrecision<"Tolerant", ["isResultNarrowable"]>]> {
+    [Differentiable, BuildsParts,
+     HasPrecision<"Tolerant", ["isResultNarrowable"]>]> {
   let summary = "Minus the log-probability that logits give to each label";
   let description = [{
     The last axis of `logits` runs over the classes. A label that equals
     `ignore_index` has no loss; any other that is no class stops the run with an
-    error.
+    error. With `split`, each rank has a part of the classes, and the ranks
+    exchange three numbers a row to give all of them the whole result.
 
-    Constraints: (C1) labels and results have the other axes of `logits`.
+    Constraints: (C1) labels and results have the other axes of `logits`. (C2)
+    `logits` is a part by `split`, which cuts its last axis.
 
     Example: `%losses, %lse = tuner.cross_entropy %logits, %labels : (tensor<8x10xf32>, tensor<8xi64>) -> (tensor<8xf32>, tensor<8xf32>)`
   }];
   let arguments = !con((ins Tuner_Floats:$logits, Tuner_I64s:$labels),
-                       IgnoreIndex);
+                       ClassAttrs);
   let results = (outs Tuner_F32s:$losses, Tuner_F32s:$logsumexp);
-  let assemblyFormat = !strconcat("$logits `,` $labels", IgnoreIndexFormat);
+  let assemblyFormat = !strconcat("$logits `,` $labels", ClassFormat);
   let hasVerifier = 1;
 }
 
@@ -235,10 +241,10 @@ def Tuner_CrossEntropyGradOp : Tuner_CompositeOp<"cross_entropy_grad",
   let summary = "The gradient of a cross entropy's logits";
   let arguments = !con((ins Tuner_Floats:$logits, Tuner_I64s:$labels,
                             Tuner_F32s:$logsumexp, Tuner_F32s:$gradient),
-                       IgnoreIndex);
+                       ClassAttrs);
   let results = (outs Tuner_Floats:$result);
   let assemblyFormat = !strconcat(
-    "$logits `,` $labels `,` $logsumexp `,` $gradient", IgnoreIndexFormat);
+    "$logits `,` $labels `,` $logsumexp `,` $gradient", ClassFormat);
   let hasVerifier = 1;
 }
 
@@ -247,11 +253,14 @@ def Tuner_CrossEntropyGradOp : Tuner_CompositeOp<"cross_entropy_grad",
 //===----------------------------------------------------------------------===//
 
 def Tuner_ApplyUpdateOp : Tuner_CompositeOp<"apply_update",
-    [AllTypesMatch<["weight", "gradient", "new_weight"]>]> {
+    [AllTypesMatch<["weight", "gradient", "new_weight"]>,
+     AttrSizedOperandSegments]> {
   let summary = "One optimizer update of one parameter";
   let description = [{
     `step` numbers the update, from 1. The state is empty for `sgd`, the
-    velocity for `momentum`, and the two moments for `adam` and `adamw`.
+    velocity for `momentum` and `lars`, and otherwise the two moments. `rate`
+    multiplies the learning rate. `over` names the axes along which other ranks
+    hold the rest of the parameter, for the rules that take its norm.
 
     Constraints: (C1) there is as much state, old and new, as the rule keeps,
     all of the weight's type.
@@ -260,11 +269,12 @@ def Tuner_ApplyUpdateOp : Tuner_CompositeOp<"apply_update",
   }];
   let arguments = (ins Tuner_OptimizerAttr:$optimizer, Tuner_F32s:$weight,
                        Tuner_F32s:$gradient, Tuner_Counter:$step,
-                       Variadic<Tuner_F32s>:$state);
+                       Optional<Tuner_Scalar>:$rate, Variadic<Tuner_F32s>:$state,
+                       OptionalAttr<Tuner_MeshAxesAttr>:$axes);
   let results = (outs Tuner_F32s:$new_weight, Variadic<Tuner_F32s>:$new_state);
   let assemblyFormat = [{
-    $optimizer $weight `,` $gradient `step` $step (`state` `(` $state^ `)`)?
-    attr-dict `:` type($weight) ``
+    $optimizer $weight `,` $gradient `step` $step (`rate` $rate^)?
+    (`state` `(` $state^ `)`)? (`over` $axes^)? attr-dict `:` type($weight) ``
     custom<StateTypes>(ref($state), ref(type($weight)), type($state),
                        type($new_state))
   }];

@@ -3,7 +3,7 @@
 
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
-include "tuner/IR/Attributes.td"
+include "tuner/IR/Declarations.td"
 include "tuner/IR/Interfaces.td"
 include "tuner/Precision/Interfaces.td"
 
@@ -53,6 +53,8 @@ def Tuner_Pointwise : Tuner_Trait<"Pointwise">;
 
 defvar Differentiable = DeclareOpInterfaceMethods<DifferentiableOpInterface>;
 defvar Decomposable = DeclareOpInterfaceMethods<DecomposableOpInterface>;
+defvar HasFactors = DeclareOpInterfaceMethods<FactorMapOpInterface>;
+defvar BuildsParts = DeclareOpInterfaceMethods<FactorMapOpInterface, ["buildPart"]>;
 
 class Tuner_Op<string mnemonic, list<Trait> traits = []>
     : Op<Tuner_Dialect, mnemonic, traits>;

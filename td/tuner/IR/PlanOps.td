@@ -47,6 +47,9 @@ def Tuner_PlanOp : Tuner_Op<"plan", [IsolatedFromAbove, NoTerminator,
     SingleBlock, NoRegionArguments, HasParent<"::mlir::ModuleOp">]> {
   let summary = "One optimizer step, as a list of jobs for each stage";
   let description = [{
+    Each stage runs on every rank of the `mesh`, or else on one, and each replica
+    takes `micro_batches` of its own.
+
     Constraints: (C1) the body holds stages, numbered from 0. (C2) Every send
     has one receive, for slots of the same types. (C3) No stages wait for each
     other in a cycle. (C4) Some stage has the loss and its count. (C5) A
@@ -67,12 +70,18 @@ def Tuner_PlanOp : Tuner_Op<"plan", [IsolatedFromAbove, NoTerminator,
     ```
   }];
   let arguments = (ins ConfinedAttr<Tuner_IntAttr,
-      [IntPositive, IntMaxValue<65536>]>:$micro_batches);
+      [IntPositive, IntMaxValue<65536>]>:$micro_batches,
+                       OptionalAttr<Tuner_MeshAttr>:$mesh);
   let regions = (region SizedRegion<1>:$body_region);
   let assemblyFormat = [{
-    `micro_batches` `=` $micro_batches attr-dict-with-keyword $body_region
+    `micro_batches` `=` $micro_batches (`mesh` $mesh^)? attr-dict-with-keyword
+    $body_region
   }];
   let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The mesh, or else that of one rank.
+    MeshAttr getRanks();
+  }];
 }
 
 def Tuner_StageOp : Tuner_Op<"stage", [IsolatedFromAbove, NoTerminator,
@@ -116,19 +125,34 @@ def Tuner_SlotOp : Tuner_InStageOp<"slot", NamesItsResult> {
     A slot that lasts for a micro-batch has one instance for each. Storage is
     reused after an instance's last use.
 
+    A parameter, its gradient and state that is `like` it hold the rank's part by
+    the parameter's split or, if `sharded`, a flat share of that. `per_replica`
+    says that the content differs along the data axis; the step's gradient is
+    then the sum of the slots.
+
     Constraints: (C1) the label and the type suit the kind. (C2) Only a state of
-    type `tensor<f32>` has an `initial` value.
+    type `tensor<f32>` has an `initial` value. (C3) Only state is `like` a
+    parameter, and only what goes with a parameter is `sharded`.
 
     Example: `%ids = tuner.slot input "input_ids" : tensor<2x128xi64>`
   }];
   let arguments = (ins Tuner_SlotKindAttr:$kind, OptionalAttr<AnyAttr>:$label,
                        TypeAttrOf<Tuner_Tensor>:$tensor_type,
-                       OptionalAttr<F32Attr>:$initial);
+                       OptionalAttr<F32Attr>:$initial,
+                       OptionalAttr<FlatSymbolRefAttr>:$like, UnitAttr:$sharded,
+                       UnitAttr:$per_replica);
   let results = (outs Tuner_SlotType:$result);
   let assemblyFormat = [{
-    `` $kind `` custom<SlotLabel>($label) (`initial` $initial^)? attr-dict `:`
+    `` $kind `` custom<SlotLabel>($label) (`initial` $initial^)? (`like` $like^)?
+    (`sharded` $sharded^)? (`per_replica` $per_replica^)? attr-dict `:`
     $tensor_type
   }];
+  let builders = [
+    OpBuilder<(ins "SlotKind":$kind, "Attribute":$label, "RankedTensorType":$type), [{
+      build($_builder, $_state, kind, label, type, /*initial=*/nullptr,
+            /*like=*/nullptr);
+    }]>
+  ];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     Lifetime getLifetime();
@@ -136,6 +160,8 @@ def Tuner_SlotOp : Tuner_InStageOp<"slot", NamesItsResult> {
     bool isPrefilled();
     /// The label of a slot whose label is a symbol or a name.
     StringRef getLabelText();
+    /// The parameter whose layout the slot has, or null.
+    FlatSymbolRefAttr getParameterSymbol();
   }];
 }
 
@@ -149,7 +175,8 @@ def Tuner_BindOp : Tuner_InStageOp<"bind",
 
     Constraints: (C1) the slots have the sub-program's types. (C2) Only f32
     slots that last for a step accumulate, and the binding does not read them.
-    (C3) No slot is written twice, or both written and accumulated.
+    (C3) No slot is written twice, or both written and accumulated. (C4) The
+    sub-program's collectives and splits suit the plan's mesh.
 
     Example: `%backward = tuner.bind backward @b reads(%x, %dy) accumulates(%dw)`
   }];
@@ -194,7 +221,7 @@ class Tuner_TransferOp<string mnemonic, string preposition>
 }
 
 def Tuner_SendOp : Tuner_TransferOp<"send", "to"> {
-  let summary = "Posts the values of slots to another stage, without waiting";
+  let summary = "Posts slots to the same rank of another stage, without waiting";
   let description = [{
     Example: `tuner.send %y, %mask to 1 channel 0 micro_batch 2`
   }];

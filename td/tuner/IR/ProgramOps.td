@@ -12,16 +12,26 @@ def Tuner_ParameterOp : Tuner_Op<"parameter",
   let summary = "Declares a weight or buffer, whose value lives outside the IR";
   let description = [{
     The symbol is the tensor's name in the weights file. The optimizer leaves a
-    `frozen` parameter alone.
+    `frozen` parameter alone, and leaves weight decay out for one with
+    `no_decay`. With `split`, each rank reads and updates its part.
 
-    Constraints: (C1) a parameter that is not frozen is f32.
+    Constraints: (C1) a parameter that is not frozen is f32. (C2) `split` fits
+    the type, which is that of the whole.
 
     Example: `tuner.parameter @embedding frozen : tensor<100x16xf32>`
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, UnitAttr:$frozen,
-                       TypeAttrOf<Tuner_Tensor>:$type);
-  let assemblyFormat = "$sym_name (`frozen` $frozen^)? attr-dict `:` $type";
+                       TypeAttrOf<Tuner_Tensor>:$type, UnitAttr:$no_decay,
+                       OptionalAttr<Tuner_SplitAttr>:$split);
+  let assemblyFormat = [{
+    $sym_name (`frozen` $frozen^)? (`no_decay` $no_decay^)? (`split` $split^)?
+    attr-dict `:` $type
+  }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The type that a program reads it in.
+    RankedTensorType getPartType();
+  }];
 }
 
 def Tuner_ProgramOp : Tuner_Op<"program", [
@@ -31,11 +41,14 @@ def Tuner_ProgramOp : Tuner_Op<"program", [
   let description = [{
     The arguments are rows of the training data. Each is found there under its
     own name, or under the string before `as`. The optimizer is AdamW unless
-    one is declared. A `loss_scaler <...>` may follow it.
+    one is declared. A `loss_scaler <...>` may follow it, and then `with` and a
+    list of declarations, such as `[#tuner.data_parallel<degree = 4>]`.
 
     Constraints: (C1) inputs have different names. (C2) They are tensors with
     one and the same leading size, the rows of a micro-batch. (C3) The body ends
-    in `tuner.minimize`. (C4) No forward op uses a backward value.
+    in `tuner.minimize`. (C4) No forward op uses a backward value. (C5) No
+    declaration comes twice, and none conflicts with another. (C6) Collectives
+    and splits suit the tensor degree, and name no other axis.
 
     Example:
 
@@ -52,6 +65,7 @@ def Tuner_ProgramOp : Tuner_Op<"program", [
                        StrArrayAttr:$input_names,
                        Tuner_OptimizerAttr:$optimizer,
                        OptionalAttr<Tuner_LossScalerAttr>:$loss_scaler,
+                       OptionalAttr<Tuner_DeclarationsAttr>:$declarations,
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
                        OptionalAttr<DictArrayAttr>:$res_attrs);
   let regions = (region SizedRegion<1>:$body);
@@ -67,10 +81,30 @@ def Tuner_ProgramOp : Tuner_Op<"program", [
     MinimizeOp getObjective();
     /// Whether the backward pass has been derived.
     bool isDifferentiated();
-    /// The ops of the body that have the backward role, stated or inherited.
+    /// The ops of the backward pass, recomputed ones included.
     DenseSet<Operation *> getBackwardOps();
+    /// The forward op that each backward op names by its `tuner.origin`.
+    DenseMap<Operation *, Operation *> getOrigins();
     /// The values, integers apart, that depend on a trainable parameter.
     DenseSet<Value> getActiveValues();
+
+    /// The declaration of this kind, or null.
+    template <typename Declaration>
+    Declaration getDeclared() {
+      for (Attribute each : listDeclarations())
+        if (auto declaration = dyn_cast<Declaration>(each))
+          return declaration;
+      return {};
+    }
+    ArrayRef<Attribute> listDeclarations();
+    /// Adds a declaration, or reports which other one it conflicts with. The
+    /// result does not depend on the order of the calls.
+    LogicalResult declare(Attribute declaration);
+    /// Reports if a method, by its switch in a strategy, conflicts with the
+    /// optimizer or a declaration.
+    LogicalResult verifyCompatible(StringRef method);
+    /// The ranks that the declarations ask for.
+    MeshAttr getMesh();
   }];
 }
 
@@ -121,8 +155,8 @@ def Tuner_SeedOp : Tuner_InProgramOp<"seed", [Pure]> {
   let summary = "The gradient of each element of the losses";
   let description = [{
     The loss scale, or 1, over the count of the whole step, so that the gradients
-    do not depend on how the step is cut into micro-batches. It always has the
-    backward role.
+    do not depend on how the step is cut into micro-batches and replicas. It
+    always has the backward role.
 
     Example: `%seed = tuner.seed`
   }];
@@ -134,7 +168,8 @@ def Tuner_RandomKeyOp : Tuner_InProgramOp<"random_key", [Pure]> {
   let summary = "The key of one stream of random numbers";
   let description = [{
     The first element is a hash of the run's seed, the step and `stream`. The
-    second is the number of the micro-batch within the step.
+    second is the number of the micro-batch among those of all replicas in the
+    step.
 
     Example: `%key = tuner.random_key stream = 0`
   }];

@@ -19,7 +19,7 @@ def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
     A value goes straight from the stage that makes it to each stage that uses
     it. A trainable parameter that several stages use belongs to the first,
     which sends it out at the start of a step and collects its gradients at the
-    end.
+    end. What the program declares, such as replicas or clipping, becomes jobs.
 
     With `stages=2 micro-batches=2`, the last stage's jobs are
 
@@ -41,6 +41,41 @@ def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
            "Micro-batches in a step (0, the default: as many as stages)">,
     Option<"schedule", "schedule", "std::string", "\"1f1b\"",
            "Order of the jobs: 1f1b, or fthenb (also called gpipe)">
+  ];
+}
+
+def RecomputePass : Pass<"recompute", "::mlir::ModuleOp"> {
+  let summary = "Repeat forward ops in the backward pass, in place of saving values";
+  let description = [{
+    Differentiates the program if need be, and cuts its forward ops into
+    segments. What passes from one segment to another is saved. The rest is made
+    again, by copies with the same precision and random keys and without effects.
+
+    By default the segments are the model's repeated blocks. `checkpoints` ends
+    one after each named node or module. What follows the last is not repeated,
+    since backward starts there.
+
+    `memory-limit` repeats as little as lets the arena of a one-stage plan fit:
+    first the ops that free the most bytes for their time, in the earliest blocks.
+
+    ```mlir
+    %h = tuner.tanh %x : tensor<4xf32>
+    %dw = tuner.mul %dy, %h : tensor<4xf32>
+    ```
+
+    has, if `%h` is within a segment and `%x` comes from outside,
+
+    ```mlir
+    %0 = tuner.barrier %x : tensor<4xf32>
+    %1 = tuner.tanh %0 {tuner.role = #tuner.role<recompute>} : tensor<4xf32>
+    %dw = tuner.mul %dy, %1 : tensor<4xf32>
+    ```
+  }];
+  let options = [
+    ListOption<"checkpoints", "checkpoints", "std::string",
+               "Nodes or modules, by name or glob, whose outputs are saved">,
+    Option<"memoryLimit", "memory-limit", "std::string", "",
+           "The most memory that a rank may need, such as 80GiB">
   ];
 }
 

@@ -57,7 +57,8 @@ class HasPrecision<string precisionClass, list<string> overrides = [],
     : TraitList<[DeclareOpInterfaceMethods<PrecisionOpInterface, overrides>,
                  DefinesPrecisionTraits<precisionClass, arithmetic, bf16, fp16>]>;
 
-// Marks a function that is past the point where precision can be assigned.
+// Marks a function that is past the point where precision can be assigned, or an
+// op that shows its function to be.
 def HasFixedPrecision : NativeOpTrait<"HasFixedPrecision"> {
   let cppNamespace = "::tuner";
 }

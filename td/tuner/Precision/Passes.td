@@ -33,7 +33,8 @@ def AmpBF16Pass : AmpPass<"amp-bf16"> {
 
     Public signatures and parameters keep their types, so the weights that the
     optimizer updates stay f32. The pass works before or after `--autodiff`, and
-    must come before `--pipeline-split`. A second run changes nothing.
+    must come before `--recompute` and `--pipeline-split`. A second run changes
+    nothing.
 
     ```mlir
     %y = tuner.matmul %x, %w : (tensor<4x8xf32>, tensor<8x2xf32>) -> tensor<4x2xf32>

@@ -1,0 +1,21 @@
+// Finds the repeated blocks of a model, such as a transformer's layers.
+
+#ifndef TUNER_LIB_ANALYSIS_BLOCKS_H
+#define TUNER_LIB_ANALYSIS_BLOCKS_H
+
+#include "Analysis/ForwardChain.h"
+
+namespace tuner {
+
+/// Returns the cuts before and after each block, in increasing order and
+/// without cut 0. The blocks are the numbered modules in the ops' locations or,
+/// failing that, the periods of runs of equal contractions.
+std::vector<size_t> findBlockCuts(const ForwardChain &chain);
+
+/// Numbers the stretches between those cuts, and gives each parameter that of
+/// its first use.
+DenseMap<Attribute, size_t> findParameterBlocks(const ForwardChain &chain);
+
+} // namespace tuner
+
+#endif // TUNER_LIB_ANALYSIS_BLOCKS_H
