@@ -20,6 +20,16 @@ target_include_directories(Tuner::oneDNN INTERFACE ${DNNL_INCLUDE_DIR})
 # The runtime runs its own loops on oneDNN's OpenMP pool.
 target_link_libraries(Tuner::oneDNN INTERFACE ${DNNL_LIBRARY} gomp)
 
+# The runtime uses only MPI's C interface.
+set(MPI_CXX_SKIP_MPICXX ON)
+if(TUNER_ENABLE_MPI OR NOT DEFINED TUNER_ENABLE_MPI)
+  find_package(MPI 3.0 COMPONENTS CXX)
+endif()
+option(TUNER_ENABLE_MPI "Run one rank a process under mpirun or srun" ${MPI_FOUND})
+if(TUNER_ENABLE_MPI AND NOT MPI_FOUND)
+  message(FATAL_ERROR "TUNER_ENABLE_MPI is on, but no MPI 3.0 or later was found")
+endif()
+
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Without this sloppiness ccache refuses files that use a precompiled header.

@@ -9,7 +9,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # clang-22 brings the C++ library and libgomp with it.
 build_packages=(cmake ninja-build clang-22 lld-22 ccache
   llvm-22-dev libmlir-22-dev mlir-22-tools
-  libonnx-dev libprotobuf-dev protobuf-compiler libdnnl-dev nlohmann-json3-dev)
+  libonnx-dev libprotobuf-dev protobuf-compiler libdnnl-dev nlohmann-json3-dev
+  libopenmpi-dev openmpi-bin)
 test_packages=(libgtest-dev libgmock-dev
   python3-numpy python3-onnx python3-pytest python3-psutil)
 lint_packages=(clang-format-22 clang-tidy-22 git python3-venv)

@@ -41,7 +41,7 @@ class RankCompiler {
 public:
   RankCompiler(PlanCompiler &plan, StageOp stage) : plan(plan), stage(stage) {}
 
-  FailureOr<runtime::Rank> compile() {
+  FailureOr<runtime::Stage> compile() {
     for (SlotOp slot : stage.getOps<SlotOp>())
       if (slot.getLifetime() == Lifetime::Persistent)
         addPersistent(slot);
@@ -171,16 +171,19 @@ private:
     prepareReads(job.getBindOp().getReads(), job.getMicroBatch());
     SmallVector<StageMemory::Id> ids =
         memory.run((*compiled)->routine, job.getMicroBatch());
-    emit(runtime::RunJob{(*compiled)->index, {ids.begin(), ids.end()}});
+    rank.jobs.push_back({(*compiled)->index, {ids.begin(), ids.end()}});
+    emit(runtime::RunLaunches{
+        rank.jobs.size() - 1, 0,
+        plan.executable.routines[(*compiled)->index].launches.size()});
     return success();
   }
 
-  FailureOr<runtime::Rank> finish();
+  FailureOr<runtime::Stage> finish();
 
   PlanCompiler &plan;
   StageOp stage;
   StageMemory memory;
-  runtime::Rank rank;
+  runtime::Stage rank;
   DenseSet<Value> reported;
   DenseMap<Operation *,
            std::map<std::vector<bool>, std::unique_ptr<CompiledRoutine>>>
@@ -204,7 +207,8 @@ static void forEachOffset(runtime::Instruction &instruction,
                           function_ref<void(runtime::Offset &)> visit) {
   std::visit(
       llvm::makeVisitor(
-          [&](runtime::RunJob &job) { llvm::for_each(job.buffers, visit); },
+          [](runtime::RunLaunches &) {}, [](runtime::StartCollective &) {},
+          [](runtime::FinishCollective &) {},
           [&](runtime::LoadInput &load) { visit(load.offset); },
           [&](runtime::LoadRandomKey &load) { visit(load.offset); },
           [&](runtime::Transfer &transfer) {
@@ -223,7 +227,7 @@ static void forEachOffset(runtime::Instruction &instruction,
       instruction);
 }
 
-FailureOr<runtime::Rank> RankCompiler::finish() {
+FailureOr<runtime::Stage> RankCompiler::finish() {
   std::optional<planning::ArenaLayout> layout =
       memory.layOut(runtime::kAlignment);
   if (!layout)
@@ -236,6 +240,8 @@ FailureOr<runtime::Rank> RankCompiler::finish() {
     resolve(tensor.offset);
   for (runtime::Constant &constant : rank.constants)
     resolve(constant.offset);
+  for (runtime::Job &job : rank.jobs)
+    llvm::for_each(job.buffers, resolve);
   for (runtime::Instruction &instruction : rank.instructions)
     forEachOffset(instruction, resolve);
   for (auto [constant, id] : memory.getConstants())
@@ -254,10 +260,10 @@ FailureOr<runtime::Executable> tuner::compile(PlanOp plan,
       executable.trainable.push_back(
           {parameter.getSymName().str(), toRuntimeType(parameter.getType())});
   for (StageOp stage : plan.getOps<StageOp>()) {
-    FailureOr<runtime::Rank> rank = RankCompiler(compiler, stage).compile();
+    FailureOr<runtime::Stage> rank = RankCompiler(compiler, stage).compile();
     if (failed(rank))
       return failure();
-    executable.ranks.push_back(std::move(*rank));
+    executable.stages.push_back(std::move(*rank));
   }
   if (failed(compiler.kernels.link(executable)))
     return failure();

@@ -1,24 +1,41 @@
 add_tuner_library(TunerRuntime PLAIN
+  Assembly.cpp
   Attention.cpp
   AttentionBlock.cpp
   AttentionGradient.cpp
   Conversion.cpp
   Convolution.cpp
   Dataset.cpp
+  InProcessTransport.cpp
   Indexing.cpp
   Launcher.cpp
   Loading.cpp
   Matmul.cpp
   MaxPool.cpp
   Memory.cpp
+  Mesh.cpp
+  Messages.cpp
   Parallel.cpp
+  Parts.cpp
   Precision.cpp
   Primitive.cpp
+  Processes.cpp
   RankRunner.cpp
+  Reduction.cpp
   Softmax.cpp
+  TopK.cpp
   Trainer.cpp
-  Transport.cpp
   LINK TunerStorage Tuner::oneDNN)
 
 # Honours `#pragma omp simd` without linking a second OpenMP runtime.
 target_compile_options(TunerRuntime PRIVATE -fopenmp-simd)
+
+if(TUNER_ENABLE_MPI)
+  target_sources(TunerRuntime PRIVATE
+    MPI/CollectiveQueue.cpp
+    MPI/Communicator.cpp
+    MPI/Join.cpp
+    MPI/Transport.cpp)
+  target_link_libraries(TunerRuntime PRIVATE MPI::MPI_CXX)
+  set_source_files_properties(Processes.cpp PROPERTIES COMPILE_DEFINITIONS TUNER_ENABLE_MPI)
+endif()

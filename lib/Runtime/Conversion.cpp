@@ -13,13 +13,34 @@ static float decodeBF16(uint16_t bits) {
   return std::bit_cast<float>(uint32_t{bits} << 16);
 }
 
+/// How much larger f32's exponent bias is than f16's, in the exponent's place.
+constexpr uint32_t kF16Rebias = 112U << 23;
+
+/// Does no arithmetic on subnormal f32, which is slow.
 static float decodeF16(uint16_t bits) {
   const uint32_t sign = (bits & 0x8000U) << 16;
-  const uint32_t magnitude = (bits & 0x7fffU) << 13;
-  if (magnitude >= 0x7c00U << 13)
-    return std::bit_cast<float>(sign | 0x7f800000U | magnitude);
-  // The factor corrects the exponent's bias, of subnormals as well.
-  return std::bit_cast<float>(sign | magnitude) * 0x1p112F;
+  const uint32_t magnitude = bits & 0x7fffU;
+  uint32_t result = (magnitude << 13) + kF16Rebias;
+  if (magnitude >= 0x7c00)
+    result += kF16Rebias;
+  if (magnitude < 0x0400)
+    result = std::bit_cast<uint32_t>(
+        static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24F);
+  return std::bit_cast<float>(sign | result);
+}
+
+static uint16_t encodeF16(float value) {
+  const uint32_t sign = (std::bit_cast<uint32_t>(value) >> 16) & 0x8000U;
+  const float size = std::abs(value);
+  const auto bits = std::bit_cast<uint32_t>(size);
+  uint32_t result = (bits - kF16Rebias + 0xfff + ((bits >> 13) & 1)) >> 13;
+  // The last place of 0.5 is that of a subnormal f16, so the sum rounds to one.
+  if (size < 0x1p-14F)
+    result =
+        std::bit_cast<uint32_t>(size + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+  if (size >= 0x1p16F)
+    result = 0x7c00;
+  return sign | (std::isnan(value) ? 0x7e00 : result);
 }
 
 static bool isFloat(ElementType type) {
@@ -83,6 +104,20 @@ void roundToBF16(const float *source, uint16_t *destination, int64_t count) {
     const uint32_t rounded = bits + 0x7fff + ((bits >> 16) & 1);
     destination[i] = (std::isnan(source[i]) ? bits | kQuietBit : rounded) >> 16;
   }
+}
+
+TUNER_VECTOR_CLONES
+void widenF16(const uint16_t *source, float *destination, int64_t count) {
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i)
+    destination[i] = decodeF16(source[i]);
+}
+
+TUNER_VECTOR_CLONES
+void roundToF16(const float *source, uint16_t *destination, int64_t count) {
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i)
+    destination[i] = encodeF16(source[i]);
 }
 
 bool widensExactly(ElementType from, ElementType to) {

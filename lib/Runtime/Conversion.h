@@ -8,9 +8,11 @@
 namespace tuner::runtime {
 
 void widenBF16(const uint16_t *source, float *destination, int64_t count);
+void widenF16(const uint16_t *source, float *destination, int64_t count);
 
-/// Rounds to nearest, and ties to even.
+/// These round to nearest, and ties to even.
 void roundToBF16(const float *source, uint16_t *destination, int64_t count);
+void roundToF16(const float *source, uint16_t *destination, int64_t count);
 
 /// Whether both are integers or both floats, and `to` has each value of `from`.
 bool widensExactly(ElementType from, ElementType to);

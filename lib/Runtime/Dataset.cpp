@@ -24,7 +24,7 @@ static int64_t countRowElements(TensorType type) {
 
 Dataset::Dataset(const Executable &executable, storage::TensorSource &data,
                  TrainerOptions options)
-    : options(options) {
+    : options(options), microBatches(executable.microBatches) {
   if (executable.inputs.empty())
     return;
   const NamedTensor &first = executable.inputs.front();
@@ -41,7 +41,8 @@ Dataset::Dataset(const Executable &executable, storage::TensorSource &data,
   }
 
   microBatchRows = first.type.shape.front();
-  stepRows = microBatchRows * executable.microBatches;
+  stepRows = microBatchRows * microBatches * executable.mesh.data *
+             executable.mesh.sharding;
   if (rows < stepRows)
     throw storage::Error(describeTensor(data, first.name) + " has " +
                          std::to_string(rows) + " rows, but a step needs " +
@@ -72,12 +73,14 @@ void Dataset::seek(int64_t newStep) {
     shuffle(epoch);
 }
 
-void Dataset::load(const LoadInput &load, std::byte *arena) const {
+void Dataset::load(const LoadInput &load, int64_t replica,
+                   std::byte *arena) const {
   const auto &[view, inputElement, rowElements] = columns[load.input];
   const int64_t sourceBytes = rowElements * sizeOf(view.type.element);
   const int64_t inputBytes = rowElements * sizeOf(inputElement);
+  const int64_t microBatch = (replica * microBatches) + load.microBatch;
   const int64_t first =
-      (step % stepsPerEpoch * stepRows) + (load.microBatch * microBatchRows);
+      (step % stepsPerEpoch * stepRows) + (microBatch * microBatchRows);
   for (int64_t i = 0; i < microBatchRows; ++i) {
     const int64_t row = order.empty() ? first + i : order[first + i];
     widen(view.type.element, view.bytes.data() + (row * sourceBytes),
@@ -85,11 +88,13 @@ void Dataset::load(const LoadInput &load, std::byte *arena) const {
   }
 }
 
-void Dataset::load(const LoadRandomKey &load, std::byte *arena) const {
+void Dataset::load(const LoadRandomKey &load, int64_t replica,
+                   std::byte *arena) const {
   const uint64_t stepSeed =
       deriveSeed(deriveSeed(options.seed, kRandomKeys), step);
+  const int64_t microBatch = (replica * microBatches) + load.microBatch;
   const std::array key = {deriveSeed(stepSeed, load.stream),
-                          static_cast<uint64_t>(load.microBatch)};
+                          static_cast<uint64_t>(microBatch)};
   std::memcpy(arena + load.offset, key.data(), sizeof(key));
 }
 

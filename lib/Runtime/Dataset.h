@@ -13,13 +13,14 @@ public:
   Dataset(const Executable &executable, storage::TensorSource &data,
           TrainerOptions options);
 
+  int64_t getRowsPerStep() const { return stepRows; }
   int64_t getStepsPerEpoch() const { return stepsPerEpoch; }
 
   /// Selects the step, counted from 0, that later loads are for.
   void seek(int64_t newStep);
 
-  void load(const LoadInput &load, std::byte *arena) const;
-  void load(const LoadRandomKey &load, std::byte *arena) const;
+  void load(const LoadInput &load, int64_t replica, std::byte *arena) const;
+  void load(const LoadRandomKey &load, int64_t replica, std::byte *arena) const;
 
 private:
   struct Column {
@@ -31,6 +32,8 @@ private:
   void shuffle(int64_t epoch);
 
   TrainerOptions options;
+  /// For each replica.
+  int64_t microBatches;
   std::vector<Column> columns;
   int64_t microBatchRows = 0, stepRows = 0, stepsPerEpoch = 1;
   int64_t step = 0;

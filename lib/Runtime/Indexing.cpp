@@ -69,21 +69,10 @@ static std::unique_ptr<Task> prepareCumSum(const CumSum &sum) {
   });
 }
 
-static int chooseThreadsToCopy(int64_t bytes) {
-  constexpr int64_t kBytesPerElement = 8;
-  return chooseThreads(bytes / kBytesPerElement);
-}
-
 std::unique_ptr<Task> prepare(const Copy &copy) {
-  const int threads = chooseThreadsToCopy(copy.bytes);
   return makeTask([=](void *const *operands) {
-    const auto *source = static_cast<const std::byte *>(operands[0]);
-    auto *destination = static_cast<std::byte *>(operands[1]);
-    if (source == destination)
-      return;
-    parallelFor(threads, copy.bytes, [&](int64_t begin, int64_t end) {
-      std::memcpy(destination + begin, source + begin, end - begin);
-    });
+    copyInParallel(static_cast<const std::byte *>(operands[0]),
+                   static_cast<std::byte *>(operands[1]), copy.bytes);
   });
 }
 

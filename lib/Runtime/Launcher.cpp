@@ -2,6 +2,8 @@
 
 #include "Runtime/Parallel.h"
 
+#include <set>
+
 namespace tuner::runtime {
 
 namespace {
@@ -66,11 +68,17 @@ static void withOrigin(const Launch &launch, const Action &action) {
   }
 }
 
-Launcher::Launcher(const Executable &executable) : executable(executable) {
+Launcher::Launcher(const Executable &executable, std::span<const Stage> stages)
+    : executable(executable), routines(executable.routines.size()) {
+  std::set<size_t> used;
+  for (const Stage &stage : stages)
+    for (const Job &job : stage.jobs)
+      used.insert(job.routine);
+
   Preparer preparer(executable);
-  for (const Routine &routine : executable.routines) {
-    PreparedRoutine &prepared = routines.emplace_back();
-    for (const Launch &launch : routine.launches) {
+  for (const size_t routine : used) {
+    PreparedRoutine &prepared = routines[routine];
+    for (const Launch &launch : executable.routines[routine].launches) {
       withOrigin(launch, [&] {
         prepared.tasks.push_back(std::visit(preparer, launch.work));
       });
@@ -81,17 +89,23 @@ Launcher::Launcher(const Executable &executable) : executable(executable) {
   }
 }
 
-void Launcher::run(const RunJob &job, std::byte *arena, std::byte *scratch) {
-  const std::vector<Launch> &launches =
-      executable.routines[job.routine].launches;
-  for (size_t i = 0; i < launches.size(); ++i) {
-    std::ranges::transform(
-        launches[i].operands, operands.begin(),
-        [&](size_t buffer) { return arena + job.buffers[buffer]; });
-    withOrigin(launches[i], [&] {
-      routines[job.routine].tasks[i]->run(operands.data(), scratch);
-    });
-  }
+int64_t Launcher::getScratchBytes(std::span<const Stage> stages) const {
+  int64_t bytes = 0;
+  for (const Stage &stage : stages)
+    for (const Job &job : stage.jobs)
+      bytes = std::max(bytes, routines[job.routine].scratchBytes);
+  return bytes;
+}
+
+void Launcher::run(const Job &job, size_t index, std::byte *arena,
+                   std::byte *scratch) {
+  const Launch &launch = executable.routines[job.routine].launches[index];
+  std::ranges::transform(launch.operands, operands.begin(), [&](size_t buffer) {
+    return arena + job.buffers[buffer];
+  });
+  withOrigin(launch, [&] {
+    routines[job.routine].tasks[index]->run(operands.data(), scratch);
+  });
 }
 
 } // namespace tuner::runtime

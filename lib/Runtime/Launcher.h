@@ -10,15 +10,14 @@ namespace tuner::runtime {
 
 class Launcher {
 public:
-  /// The executable must outlive the launcher.
-  explicit Launcher(const Executable &executable);
+  /// Prepares what these stages run. The executable must outlive the launcher.
+  Launcher(const Executable &executable, std::span<const Stage> stages);
 
-  int64_t getScratchBytes(const RunJob &job) const {
-    return routines[job.routine].scratchBytes;
-  }
+  /// The most that a launch of these stages needs.
+  int64_t getScratchBytes(std::span<const Stage> stages) const;
 
-  /// An error names the origin of the launch that failed.
-  void run(const RunJob &job, std::byte *arena, std::byte *scratch);
+  /// Runs one launch of a job. An error names the launch's origin.
+  void run(const Job &job, size_t index, std::byte *arena, std::byte *scratch);
 
 private:
   struct PreparedRoutine {

@@ -1,6 +1,7 @@
 #include "Runtime/Loading.h"
 
 #include "Runtime/Conversion.h"
+#include "Runtime/Parts.h"
 
 #include <algorithm>
 
@@ -57,11 +58,15 @@ TensorView findRows(TensorSource &data, const NamedTensor &input) {
 }
 
 void loadParameter(TensorSource &weights, const PlacedTensor &parameter,
-                   std::byte *arena) {
+                   const Mesh &mesh, const Place &place, std::byte *arena) {
   const TensorView view = findByName(weights, parameter.name);
   checkType(weights, parameter.name, view.type, parameter.type);
-  widen(view.type.element, view.bytes.data(), parameter.type.element,
-        arena + parameter.offset, parameter.type.countElements());
+  const ElementType from = view.type.element;
+  const ElementType to = parameter.type.element;
+  forEachRun(parameter, mesh, place, [&](const Run &run) {
+    widen(from, view.bytes.data() + (run.inWhole * sizeOf(from)), to,
+          arena + parameter.offset + (run.inPart * sizeOf(to)), run.elements);
+  });
 }
 
 } // namespace tuner::runtime

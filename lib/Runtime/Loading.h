@@ -3,7 +3,7 @@
 #ifndef TUNER_LIB_RUNTIME_LOADING_H
 #define TUNER_LIB_RUNTIME_LOADING_H
 
-#include "tuner/Runtime/Executable.h"
+#include "Runtime/Mesh.h"
 
 namespace tuner::runtime {
 
@@ -12,8 +12,11 @@ namespace tuner::runtime {
 storage::TensorView findRows(storage::TensorSource &data,
                              const NamedTensor &input);
 
+/// Reads only the part that the rank at `place` holds, and leaves its padding
+/// as it is.
 void loadParameter(storage::TensorSource &weights,
-                   const PlacedTensor &parameter, std::byte *arena);
+                   const PlacedTensor &parameter, const Mesh &mesh,
+                   const Place &place, std::byte *arena);
 
 /// Names a tensor of a file in a message.
 std::string describeTensor(const storage::TensorSource &source,

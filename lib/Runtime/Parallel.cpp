@@ -2,6 +2,7 @@
 
 #include "tuner/Runtime/Trainer.h"
 
+#include <cstring>
 #include <exception>
 
 // oneDNN runs on libgomp. Clang's `-fopenmp` would add libomp, and with it a
@@ -53,8 +54,21 @@ void setThreadCount(int threads) {
   omp_set_num_threads(threads);
 }
 
+int getThreadCount() { return omp_get_max_threads(); }
+
 int chooseThreads(int64_t elements) {
   return elements < kMinParallelElements ? 1 : omp_get_max_threads();
+}
+
+void copyInParallel(const std::byte *source, std::byte *destination,
+                    int64_t bytes) {
+  constexpr int64_t kBytesPerElement = 8;
+  if (source == destination)
+    return;
+  parallelFor(chooseThreads(bytes / kBytesPerElement), bytes,
+              [&](int64_t begin, int64_t end) {
+                std::memcpy(destination + begin, source + begin, end - begin);
+              });
 }
 
 ThreadLimit::ThreadLimit(int threads) : previous(omp_get_max_threads()) {

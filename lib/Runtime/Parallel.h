@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace tuner::runtime {
+
+int getThreadCount();
 
 /// Returns 1 or the size of the pool, for work that takes about as long as a
 /// visit to this many elements.
@@ -18,6 +21,10 @@ inline int chooseThreadsForProducts(int64_t products) {
   constexpr int64_t kProductsPerElement = 32;
   return chooseThreads(products / kProductsPerElement);
 }
+
+/// A `memcpy` that uses the pool where that pays. The two may be the same.
+void copyInParallel(const std::byte *source, std::byte *destination,
+                    int64_t bytes);
 
 /// While it lives, oneDNN uses this many threads for the calling thread's work.
 class ThreadLimit {

@@ -4,7 +4,9 @@
 #define TUNER_LIB_RUNTIME_RANKRUNNER_H
 
 #include "Runtime/Memory.h"
-#include "tuner/Runtime/Trainer.h"
+#include "Runtime/Mesh.h"
+
+#include <map>
 
 namespace tuner::runtime {
 
@@ -18,48 +20,71 @@ struct StepContext {
   Launcher &launcher;
   Transport &transport;
   std::byte *scratch = nullptr;
-  /// If not null, has an entry for each gradient that a rank reports.
-  Gradients *gradients = nullptr;
+  bool keepsGradients = false;
+};
+
+/// What a rank has reported in a step.
+struct StepReport {
   double lossSum = 0, lossCount = 0;
   bool hasOverflowed = false;
 };
 
 class RankRunner {
 public:
-  /// Allocates the arena, and loads parameters and constants into it.
-  RankRunner(const Rank &rank, size_t index, storage::TensorSource &weights);
+  /// Allocates the arena, and loads constants and the rank's parts of the
+  /// parameters into it.
+  RankRunner(const Executable &executable, size_t rank,
+             storage::TensorSource &weights);
 
-  void startStep() { next = 0; }
-  bool isDone() const { return next == rank.instructions.size(); }
+  size_t getRank() const { return rank; }
+  const Stage &getStage() const { return stage; }
+  const std::byte *getArena() const { return arena.data(); }
 
-  /// Runs until the step ends or a message has yet to arrive. Returns whether
-  /// it got any further.
+  void startStep();
+  bool isDone() const { return next == stage.instructions.size(); }
+
+  /// Runs until the step ends or the rank must wait for another. Returns
+  /// whether it got any further.
   bool advance(StepContext &context);
 
   /// Says what a rank that is not done waits for.
   std::string describeWait() const;
 
-  storage::TensorView view(const PlacedTensor &tensor) const {
-    return {tensor.type,
-            {arena.data() + tensor.offset,
-             static_cast<size_t>(tensor.type.countBytes())}};
+  const StepReport &getReport() const { return report; }
+
+  /// Hands over the rank's part of a reported gradient, if the step kept it.
+  std::vector<std::byte> takeGradient(const PlacedTensor &gradient) {
+    return std::move(gradients[&gradient]);
   }
 
 private:
   // Each returns whether the instruction is complete.
-  bool execute(const RunJob &job, StepContext &context) const;
+  bool execute(const RunLaunches &run, StepContext &context) const;
   bool execute(const LoadInput &load, StepContext &context) const;
   bool execute(const LoadRandomKey &load, StepContext &context) const;
   bool execute(const Send &send, StepContext &context) const;
   bool execute(const Receive &receive, StepContext &context) const;
-  bool execute(const ReportLoss &report, StepContext &context) const;
-  bool execute(const ReportOverflow &report, StepContext &context) const;
-  bool execute(const ReportGradients &report, StepContext &context) const;
+  bool execute(const StartCollective &collective, StepContext &context);
+  bool execute(const FinishCollective &finish, StepContext &context) const;
+  bool execute(const ReportLoss &loss, StepContext &context);
+  bool execute(const ReportOverflow &overflow, StepContext &context);
+  bool execute(const ReportGradients &reported, StepContext &context);
 
-  const Rank &rank;
-  size_t index;
+  int64_t getReplica() const {
+    return (place.data * mesh.sharding) + place.sharding;
+  }
+
+  Mesh mesh;
+  size_t rank;
+  Place place;
+  const Stage &stage;
   PageBuffer arena;
+
   size_t next = 0;
+  /// For each collective that the step has started, whether its condition held.
+  std::vector<bool> travels;
+  StepReport report;
+  std::map<const PlacedTensor *, std::vector<std::byte>> gradients;
 };
 
 } // namespace tuner::runtime

@@ -47,6 +47,7 @@ std::unique_ptr<Task> prepare(const Gather &gather);
 std::unique_ptr<Task> prepare(const ScatterAdd &scatter);
 std::unique_ptr<Task> prepare(const CheckLabels &check);
 std::unique_ptr<Task> prepare(const CumSum &sum);
+std::unique_ptr<Task> prepare(const TopK &top);
 
 } // namespace tuner::runtime
 

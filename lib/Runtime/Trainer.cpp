@@ -1,87 +1,122 @@
 #include "tuner/Runtime/Trainer.h"
 
+#include "Runtime/Assembly.h"
 #include "Runtime/Dataset.h"
 #include "Runtime/Launcher.h"
 #include "Runtime/RankRunner.h"
-#include "Runtime/Transport.h"
+#include "tuner/Runtime/Processes.h"
 
 #include <algorithm>
 
 namespace tuner::runtime {
 
 static std::vector<RankRunner> createRunners(const Executable &executable,
-                                             storage::TensorSource &weights) {
+                                             storage::TensorSource &weights,
+                                             const Processes *processes) {
+  const size_t first = processes ? processes->getRank() : 0;
+  const size_t count = processes ? 1 : countRanks(executable);
   std::vector<RankRunner> runners;
-  runners.reserve(executable.ranks.size());
-  for (const Rank &rank : executable.ranks)
-    runners.emplace_back(rank, runners.size(), weights);
+  runners.reserve(count);
+  for (size_t rank = first; rank < first + count; ++rank)
+    runners.emplace_back(executable, rank, weights);
   return runners;
 }
 
-static int64_t findScratchBytes(const Launcher &launcher,
-                                std::span<const Rank> ranks) {
-  int64_t bytes = 0;
-  for (const Rank &rank : ranks)
-    for (const Instruction &instruction : rank.instructions)
-      if (const auto *job = std::get_if<RunJob>(&instruction))
-        bytes = std::max(bytes, launcher.getScratchBytes(*job));
-  return bytes;
-}
-
-static Gradients createZeroGradients(const Executable &executable) {
-  Gradients gradients;
-  for (const auto &[name, type] : executable.trainable)
-    gradients[name] = {.type = type,
-                       .values = std::vector<float>(type.countElements())};
-  return gradients;
+static std::span<const Stage> getLocalStages(const Executable &executable,
+                                             const Processes *processes) {
+  if (!processes)
+    return executable.stages;
+  return std::span(executable.stages)
+      .subspan(locate(executable.mesh, processes->getRank()).stage, 1);
 }
 
 class Trainer::Impl {
 public:
   Impl(const Executable &executable, storage::TensorSource &weights,
        storage::TensorSource &data, TrainerOptions options)
-      : executable(executable), dataset(executable, data, options),
-        runners(createRunners(executable, weights)), launcher(executable),
-        scratch(findScratchBytes(launcher, executable.ranks), "scratch"),
-        transport(createInProcessTransport(executable.ranks.size())) {}
+      : executable(executable),
+        transport(createTransport(executable, options.processes)),
+        dataset(executable, data, options),
+        runners(createRunners(executable, weights, options.processes)),
+        stages(getLocalStages(executable, options.processes)),
+        launcher(executable, stages),
+        scratch(launcher.getScratchBytes(stages), "scratch"),
+        assembler(executable.mesh, *transport, findRunner(0) != nullptr),
+        reports(countRanks(executable)) {}
 
-  int64_t getStepsPerEpoch() const { return dataset.getStepsPerEpoch(); }
+  const Dataset &getDataset() const { return dataset; }
 
   StepResult step(Gradients *gradients) {
-    if (gradients)
-      *gradients = createZeroGradients(executable);
     dataset.seek(startedSteps++);
     StepContext context{.dataset = dataset,
                         .launcher = launcher,
                         .transport = *transport,
                         .scratch = scratch.data(),
-                        .gradients = gradients};
+                        .keepsGradients = gradients != nullptr};
     try {
       runRanks(context);
     } catch (const storage::Error &error) {
       throw storage::Error("step " + std::to_string(startedSteps) + ": " +
                            error.what());
     }
-    return {context.lossSum / context.lossCount, context.hasOverflowed};
+    const StepResult result = combineReports();
+    if (gradients)
+      *gradients = collectGradients();
+    return result;
   }
 
   void rewind() { startedSteps = 0; }
 
-  storage::TensorView view(size_t rank, const PlacedTensor &tensor) const {
-    return runners.at(rank).view(tensor);
+  Tensor collectParameter(size_t stage, const PlacedTensor &tensor) {
+    return {tensor.type,
+            assembler.add(stage, tensor, findInArenas(tensor),
+                          static_cast<double>(executable.mesh.data))};
+  }
+
+  Tensor collectState(size_t stage, const PlacedTensor &tensor) {
+    TensorType type = tensor.type;
+    if (tensor.layout.isPerReplica)
+      type.shape.insert(type.shape.begin(), executable.mesh.data);
+    return {type, assembler.stack(stage, tensor, findInArenas(tensor))};
   }
 
   std::vector<int64_t> getPeakBytes() const {
-    // The ranks share their scratch, but each counts what it would need alone.
-    std::vector<int64_t> peaks;
-    peaks.reserve(executable.ranks.size());
-    for (const Rank &rank : executable.ranks)
-      peaks.push_back(rank.arenaBytes + findScratchBytes(launcher, {&rank, 1}) +
-                      transport->getPeakBytes(peaks.size()));
+    // Ranks in one process share their scratch, but each counts what it would
+    // need alone.
+    std::vector<int64_t> peaks(countRanks(executable));
+    for (const RankRunner &runner : runners)
+      peaks[runner.getRank()] =
+          runner.getStage().arenaBytes +
+          launcher.getScratchBytes({&runner.getStage(), 1}) +
+          transport->getPeakBytes(runner.getRank());
+    transport->share(std::as_writable_bytes(std::span(peaks)));
     return peaks;
   }
 
 private:
+  static std::unique_ptr<Transport>
+  createTransport(const Executable &executable, Processes *processes) {
+    if (!processes)
+      return createInProcessTransport(executable);
+    processes->checkFit(executable);
+    return processes->createTransport(executable);
+  }
+
+  /// Returns null for a rank of another process.
+  RankRunner *findRunner(size_t rank) {
+    const auto found =
+        std::ranges::lower_bound(runners, rank, {}, &RankRunner::getRank);
+    return found != runners.end() && found->getRank() == rank ? &*found
+                                                              : nullptr;
+  }
+
+  Assembler::PartFinder findInArenas(const PlacedTensor &tensor) {
+    return [this, offset = tensor.offset](size_t rank) {
+      const RankRunner *runner = findRunner(rank);
+      return runner ? runner->getArena() + offset : nullptr;
+    };
+  }
+
   /// Gives the ranks turns until all are done.
   void runRanks(StepContext &context) {
     for (RankRunner &runner : runners)
@@ -90,7 +125,7 @@ private:
       bool hasAdvanced = false;
       for (RankRunner &runner : runners)
         hasAdvanced |= runner.advance(context);
-      if (!hasAdvanced)
+      if (!hasAdvanced && !transport->wait())
         failDeadlocked();
     }
   }
@@ -103,12 +138,62 @@ private:
     throw storage::Error(message);
   }
 
+  StepResult combineReports() {
+    for (const RankRunner &runner : runners)
+      reports[runner.getRank()] = runner.getReport();
+    transport->share(std::as_writable_bytes(std::span(reports)));
+    StepReport total;
+    for (const StepReport &report : reports) {
+      total.lossSum += report.lossSum;
+      total.lossCount += report.lossCount;
+      total.hasOverflowed |= report.hasOverflowed;
+    }
+    return {total.lossSum / total.lossCount, total.hasOverflowed};
+  }
+
+  Gradient collectGradient(size_t stage, const PlacedTensor &gradient) {
+    std::vector<std::byte> part;
+    const auto takePart = [&](size_t rank) -> const std::byte * {
+      RankRunner *runner = findRunner(rank);
+      if (!runner)
+        return nullptr;
+      part = runner->takeGradient(gradient);
+      return part.data();
+    };
+    const std::vector<std::byte> whole =
+        assembler.add(stage, gradient, takePart, /*divisor=*/1);
+    const auto *values = reinterpret_cast<const float *>(whole.data());
+    return {gradient.type, {values, values + (whole.size() / sizeof(float))}};
+  }
+
+  Gradients collectGradients() {
+    Gradients gradients;
+    for (size_t stage = 0; stage < executable.stages.size(); ++stage)
+      for (const ReportGradients *report :
+           listInstructions<ReportGradients>(executable.stages[stage]))
+        for (const PlacedTensor &gradient : report->gradients)
+          gradients[gradient.name] = collectGradient(stage, gradient);
+    if (!findRunner(0))
+      return {};
+    for (const auto &[name, type] : executable.trainable)
+      if (!gradients.contains(name))
+        gradients[name] = {type, std::vector<float>(type.countElements())};
+    return gradients;
+  }
+
   const Executable &executable;
+  /// Processes make this together, so it comes before all that may fail in just
+  /// one of them.
+  std::unique_ptr<Transport> transport;
   Dataset dataset;
+  /// The ranks of this process, in order, and their stages.
   std::vector<RankRunner> runners;
+  std::span<const Stage> stages;
   Launcher launcher;
   PageBuffer scratch;
-  std::unique_ptr<Transport> transport;
+  Assembler assembler;
+  /// For all ranks.
+  std::vector<StepReport> reports;
   int64_t startedSteps = 0;
 };
 
@@ -118,15 +203,24 @@ Trainer::Trainer(const Executable &executable, storage::TensorSource &weights,
 
 Trainer::~Trainer() = default;
 
-int64_t Trainer::getStepsPerEpoch() const { return impl->getStepsPerEpoch(); }
+int64_t Trainer::getRowsPerStep() const {
+  return impl->getDataset().getRowsPerStep();
+}
+
+int64_t Trainer::getStepsPerEpoch() const {
+  return impl->getDataset().getStepsPerEpoch();
+}
 
 StepResult Trainer::step(Gradients *gradients) { return impl->step(gradients); }
 
 void Trainer::rewind() { impl->rewind(); }
 
-storage::TensorView Trainer::view(size_t rank,
-                                  const PlacedTensor &tensor) const {
-  return impl->view(rank, tensor);
+Tensor Trainer::collectParameter(size_t stage, const PlacedTensor &tensor) {
+  return impl->collectParameter(stage, tensor);
+}
+
+Tensor Trainer::collectState(size_t stage, const PlacedTensor &tensor) {
+  return impl->collectState(stage, tensor);
 }
 
 std::vector<int64_t> Trainer::getPeakBytes() const {

@@ -7,7 +7,8 @@
 
 namespace tuner::runtime {
 
-/// In each call, `rank` is the caller, and the regions lie in its `arena`.
+/// Where a call has a `rank`, that is one of this process's, and offsets are
+/// into its `arena`.
 class Transport {
 public:
   virtual ~Transport() = default;
@@ -15,17 +16,54 @@ public:
   /// Does not wait, and is done with the regions when it returns.
   virtual void send(size_t rank, const Send &send, const std::byte *arena) = 0;
 
-  /// Fills the regions and returns true if the message has arrived.
+  /// Fills the regions and returns true if the message has arrived. Otherwise
+  /// the rank calls this again before it does anything else.
   virtual bool tryReceive(size_t rank, const Receive &receive,
                           std::byte *arena) = 0;
 
-  /// The most memory that the messages from a rank have held.
+  /// Starts the `number`th collective of the step, whose condition holds.
+  virtual void start(size_t rank, size_t number,
+                     const StartCollective &collective, std::byte *arena) = 0;
+
+  /// Returns true, once, when the collective has filled its destinations.
+  virtual bool tryFinish(size_t rank, size_t number) = 0;
+
+  /// Moves along what is under way, without waiting.
+  virtual void poll() = 0;
+
+  /// Gives other processes time, when no rank of this one can go on. Returns
+  /// false if there are none.
+  virtual bool wait() = 0;
+
+  /// The most memory that a rank's messages and collectives have held.
   virtual int64_t getPeakBytes(size_t rank) const = 0;
+
+  // All processes make the same calls of the following, between steps.
+
+  /// Completes a table with an equal row for each rank, of which each process
+  /// has filled those of its own.
+  virtual void share(std::span<std::byte> table) = 0;
+
+  /// Brings `bytes` that the process of `holder` has at `data` to the process
+  /// of rank 0, and there returns where they are until the next call.
+  virtual const std::byte *fetch(size_t holder, const std::byte *data,
+                                 int64_t bytes) = 0;
 };
 
 /// For ranks that take turns on one thread. It reuses its buffers, and so
 /// allocates during the first step only.
-std::unique_ptr<Transport> createInProcessTransport(size_t ranks);
+std::unique_ptr<Transport>
+createInProcessTransport(const Executable &executable);
+
+/// Returns the instructions of one kind, in order.
+template <typename Kind>
+std::vector<const Kind *> listInstructions(const Stage &stage) {
+  std::vector<const Kind *> found;
+  for (const Instruction &instruction : stage.instructions)
+    if (const auto *match = std::get_if<Kind>(&instruction))
+      found.push_back(match);
+  return found;
+}
 
 } // namespace tuner::runtime
 

@@ -10,6 +10,8 @@
 
 namespace tuner::runtime {
 
+class Processes;
+
 /// Sets the size of the process's pool. By default it has a thread for each
 /// core that the process may use.
 void setThreadCount(int threads);
@@ -21,6 +23,8 @@ struct TrainerOptions {
   /// Decides the order of the rows and every random number.
   uint64_t seed = 0;
   bool shuffle = true;
+  /// If given, this process runs only its own rank.
+  Processes *processes = nullptr;
 };
 
 struct Gradient {
@@ -29,6 +33,11 @@ struct Gradient {
 };
 using Gradients = std::map<std::string, Gradient>;
 
+struct Tensor {
+  TensorType type;
+  std::vector<std::byte> bytes;
+};
+
 struct StepResult {
   /// From before the update.
   double loss = 0;
@@ -36,7 +45,9 @@ struct StepResult {
   bool isSkipped = false;
 };
 
-/// Runs all ranks of an executable in this process.
+/// Runs all ranks of an executable in this process, or one rank in each of
+/// several. Those make the same calls in the same order, and all learn each
+/// step's result, but only the process of rank 0 gets the values of tensors.
 class Trainer {
 public:
   /// Checks the data against the inputs, loads the weights, and prepares every
@@ -45,6 +56,7 @@ public:
           storage::TensorSource &data, TrainerOptions options);
   ~Trainer();
 
+  int64_t getRowsPerStep() const;
   /// An epoch leaves out the rows that do not fill a whole step.
   int64_t getStepsPerEpoch() const;
 
@@ -55,8 +67,11 @@ public:
   /// Makes the next step take the rows and random numbers of the first.
   void rewind();
 
-  /// A view of one of a rank's parameters or state, which steps then change.
-  storage::TensorView view(size_t rank, const PlacedTensor &tensor) const;
+  /// Puts one of a stage's parameters together. One that is per replica is the
+  /// mean over the replicas.
+  Tensor collectParameter(size_t stage, const PlacedTensor &tensor);
+  /// The same for state. What is per replica is stacked on a new first axis.
+  Tensor collectState(size_t stage, const PlacedTensor &tensor);
 
   /// For each rank, the most memory that it has held, scratch included.
   std::vector<int64_t> getPeakBytes() const;
