@@ -3,8 +3,10 @@
 #include "tuner-run/Results.h"
 #include "tuner-run/Step.h"
 #include "tuner/Storage/Files.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/xxhash.h"
 
 #include <cmath>
 
@@ -12,10 +14,12 @@ using namespace tuner;
 namespace cl = llvm::cl;
 
 constexpr StringLiteral kOverview =
-    R"(tuner-run: trains with a program or a plan, all ranks in this process.
+    R"(tuner-run: trains with a program or a plan. It runs all ranks in this process,
+or under mpirun or srun one rank a process.
 
 Example:
   tuner-run plan.mlir --data=batch.safetensors --steps=10 --report=run.json
+  mpirun -n 4 tuner-run plan.mlir --data=batch.safetensors --steps=10
 )";
 
 constexpr int64_t kMaxThreads = 1024;
@@ -49,7 +53,9 @@ struct Flags {
                          number, listed};
   cl::opt<bool> noShuffle{
       "no-shuffle", cl::desc("Take the rows in the file's order"), listed};
-  cl::opt<int64_t> threads{"threads", cl::desc("Threads (default: one a core)"),
+  cl::opt<int64_t> threads{"threads",
+                           cl::desc("Threads of each process (default: one a "
+                                    "core, shared out among the processes)"),
                            number, listed};
   cl::opt<InstructionSet> isa{
       "isa", cl::desc("Instructions to use"), listed,
@@ -95,7 +101,7 @@ static std::vector<std::string> listOutputs(const Flags &flags) {
   return paths;
 }
 
-static void checkFlags(const Flags &flags) {
+static void checkFlags(const Flags &flags, const Team &team) {
   for (const cl::opt<int64_t> *count :
        {&flags.steps, &flags.epochs, &flags.threads})
     if (isGiven(*count) && *count < 1)
@@ -109,10 +115,37 @@ static void checkFlags(const Flags &flags) {
   if (isGiven(flags.compare) &&
       (!listOutputs(flags).empty() || flags.steps > 1 || isGiven(flags.epochs)))
     throw storage::Error("--compare runs one step, and writes no files");
+  if (team.hasSeveral() && isGiven(flags.compare))
+    throw storage::Error("--compare runs all ranks of both programs in one "
+                         "process; run it without mpirun or srun");
+  if (team.hasSeveral() && flags.input == "-")
+    throw storage::Error("several processes cannot all read standard input; "
+                         "name the plan's file");
   checkDistinct(listOutputs(flags), {flags.input, flags.data, flags.compare});
   for (const std::string &output : listOutputs(flags))
-    if (output != "-")
+    if (output != "-" && team.isLeader())
       storage::checkWritable(output);
+}
+
+/// Refuses processes that would wait for each other for ever, or train apart.
+/// The paths may differ.
+static void checkAgreement(const Flags &flags, Team &team) {
+  uint64_t hash = 0;
+  team.together(
+      [&] { hash = llvm::xxh3_64bits(readInput(flags.input)->getBuffer()); });
+  team.requireSame("plan", "one with the hash " + llvm::utohexstr(hash));
+
+  auto requireSame = [&](const cl::Option &flag, const std::string &value) {
+    team.requireSame(("--" + flag.ArgStr).str(), value);
+  };
+  for (const auto *count : {&flags.steps, &flags.epochs, &flags.threads})
+    requireSame(*count, *count ? std::to_string(*count) : "none");
+  requireSame(flags.seed, std::to_string(flags.seed));
+  requireSame(flags.isa, flags.isa == InstructionSet::AVX2 ? "avx2" : "native");
+  requireSame(flags.noShuffle, flags.noShuffle ? "it" : "none");
+  for (const auto *path : {&flags.weights, &flags.saveGradients,
+                           &flags.saveState, &flags.recordRanges})
+    requireSame(*path, isGiven(*path) ? "one" : "none");
 }
 
 static int64_t countSteps(const Flags &flags, const runtime::Trainer &trainer) {
@@ -121,20 +154,21 @@ static int64_t countSteps(const Flags &flags, const runtime::Trainer &trainer) {
   int64_t steps = 0;
   if (llvm::MulOverflow<int64_t>(flags.epochs, trainer.getStepsPerEpoch(),
                                  steps))
-    throw storage::Error("--epochs is too large");
+    throw SharedError("--epochs is too large");
   return steps;
 }
 
 static void checkLoss(double loss, int64_t step) {
   if (!std::isfinite(loss))
-    throw storage::Error(llvm::formatv("the loss is {0} at step {1}",
-                                       std::isnan(loss) ? "NaN" : "infinite",
-                                       step));
+    throw SharedError(llvm::formatv("the loss is {0} at step {1}",
+                                    std::isnan(loss) ? "NaN" : "infinite",
+                                    step));
 }
 
 /// Shows about twenty steps of a short run, and a line a second of a long one.
 /// `gradients`, if given, are those of the first step that is not skipped.
-static History train(Step &step, int64_t steps, runtime::Gradients *gradients) {
+static History train(Step &step, int64_t steps, runtime::Gradients *gradients,
+                     bool showsProgress) {
   constexpr int64_t kLines = 20;
   History history{.compileSeconds = step.getCompileSeconds()};
   Stopwatch sinceLastLine;
@@ -147,6 +181,8 @@ static History train(Step &step, int64_t steps, runtime::Gradients *gradients) {
     history.losses.push_back(loss);
     history.skippedSteps += int64_t{isSkipped};
     checkLoss(loss, number);
+    if (!showsProgress)
+      continue;
     if (number != 1 && number != steps && !isSkipped &&
         number % llvm::divideCeilSigned(steps, kLines) != 0 &&
         sinceLastLine.getSeconds() < 1)
@@ -159,9 +195,8 @@ static History train(Step &step, int64_t steps, runtime::Gradients *gradients) {
                         .str();
   }
   if (gradients && history.skippedSteps == steps)
-    throw storage::Error(
-        "every step overflowed, so there are no gradients; run "
-        "more steps, for the loss scale to fall");
+    throw SharedError("every step overflowed, so there are no gradients; run "
+                      "more steps, for the loss scale to fall");
   history.peakBytes = step.getTrainer().getPeakBytes();
   return history;
 }
@@ -184,25 +219,59 @@ static runtime::Gradients computeFirstGradients(Step &step) {
 
 static LogicalResult compare(const Flags &flags, Step &step,
                              storage::TensorSource &data,
-                             const StepOptions &options) {
-  std::unique_ptr<Step> other = Step::load(flags.compare, data, options);
+                             const StepOptions &options, Team &team) {
+  std::unique_ptr<Step> other = Step::load(flags.compare, data, options, team);
   if (!other)
     return failure();
-  if (other->countRows() != step.countRows())
+  int64_t rows = step.getTrainer().getRowsPerStep();
+  int64_t otherRows = other->getTrainer().getRowsPerStep();
+  if (rows != otherRows)
     throw storage::Error(llvm::formatv("cannot compare: a step of {0} takes "
                                        "{1} rows, and one of {2} takes {3}",
-                                       flags.input.getValue(), step.countRows(),
-                                       flags.compare.getValue(),
-                                       other->countRows()));
+                                       flags.input.getValue(), rows,
+                                       flags.compare.getValue(), otherRows));
   runtime::Gradients reference = computeFirstGradients(*other);
   printComparison(computeFirstGradients(step), reference, llvm::outs());
   return success();
 }
 
-static LogicalResult run(const Flags &flags) {
-  checkFlags(flags);
+/// Writes nothing until all processes have handed in their parts.
+static void trainAndSave(const Flags &flags, Step &step, Team &team) {
+  runtime::Gradients gradients;
+  History history = train(step, countSteps(flags, step.getTrainer()),
+                          isGiven(flags.saveGradients) ? &gradients : nullptr,
+                          team.isLeader());
+  std::map<std::string, runtime::Tensor> state;
+  if (isGiven(flags.saveState))
+    state = step.collectState();
+  Ranges ranges = step.collectRanges();
+  team.together([&] { checkFinite(gradients); });
+
+  team.together([&] {
+    if (!team.isLeader())
+      return;
+    if (isGiven(flags.saveGradients))
+      writeOutput(flags.saveGradients, encodeGradients(gradients));
+    if (isGiven(flags.saveState))
+      writeOutput(flags.saveState, encodeState(state));
+    if (isGiven(flags.recordRanges))
+      writeOutput(flags.recordRanges, encodeRanges(ranges));
+    if (isGiven(flags.report))
+      writeOutput(flags.report, encodeReport(history));
+  });
+}
+
+static LogicalResult run(const Flags &flags, Team &team) {
+  std::unique_ptr<storage::TensorSource> data;
+  team.together([&] {
+    checkFlags(flags, team);
+    data = storage::openSafetensors(flags.data.getValue());
+  });
+  if (team.hasSeveral())
+    checkAgreement(flags, team);
+
   StepOptions options{{flags.isa == InstructionSet::AVX2},
-                      {flags.seed, !flags.noShuffle},
+                      {flags.seed, !flags.noShuffle, team.getProcesses()},
                       flags.weights,
                       listOutputs(flags),
                       isGiven(flags.recordRanges)};
@@ -210,26 +279,12 @@ static LogicalResult run(const Flags &flags) {
     runtime::restrictToAVX2();
   if (isGiven(flags.threads))
     runtime::setThreadCount(static_cast<int>(flags.threads));
-  std::unique_ptr<storage::TensorSource> data =
-      storage::openSafetensors(flags.data.getValue());
-  std::unique_ptr<Step> step = Step::load(flags.input, *data, options);
+  std::unique_ptr<Step> step = Step::load(flags.input, *data, options, team);
   if (!step)
     return failure();
   if (isGiven(flags.compare))
-    return compare(flags, *step, *data, options);
-
-  runtime::Gradients gradients;
-  History history = train(*step, countSteps(flags, step->getTrainer()),
-                          isGiven(flags.saveGradients) ? &gradients : nullptr);
-  checkFinite(gradients);
-  if (isGiven(flags.saveGradients))
-    writeOutput(flags.saveGradients, encodeGradients(gradients));
-  if (isGiven(flags.saveState))
-    writeOutput(flags.saveState, storage::encodeSafetensors(step->getState()));
-  if (isGiven(flags.recordRanges))
-    writeOutput(flags.recordRanges, encodeRanges(step->getRanges()));
-  if (isGiven(flags.report))
-    writeOutput(flags.report, encodeReport(history));
+    return compare(flags, *step, *data, options, team);
+  team.abortOnError([&] { trainAndSave(flags, *step, team); });
   return success();
 }
 
@@ -238,6 +293,7 @@ int main(int argc, char **argv) {
     dropLibraryFlags();
     Flags flags;
     cl::ParseCommandLineOptions(argc, argv, kOverview);
-    return run(flags);
+    Team team;
+    return team.run([&] { return run(flags, team); });
   });
 }

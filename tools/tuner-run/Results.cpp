@@ -38,6 +38,14 @@ std::string tuner::encodeGradients(const runtime::Gradients &gradients) {
   return storage::encodeSafetensors(tensors);
 }
 
+std::string
+tuner::encodeState(const std::map<std::string, runtime::Tensor> &state) {
+  std::map<std::string, storage::TensorView> tensors;
+  for (const auto &[name, tensor] : state)
+    tensors[name] = {tensor.type, tensor.bytes};
+  return storage::encodeSafetensors(tensors);
+}
+
 static void checkContained(const runtime::Gradients &part,
                            const runtime::Gradients &whole) {
   for (const auto &[name, gradient] : part)

@@ -24,6 +24,9 @@ void checkFinite(const runtime::Gradients &gradients);
 /// The safetensors file of `--save-gradients`.
 std::string encodeGradients(const runtime::Gradients &gradients);
 
+/// The safetensors file of `--save-state`.
+std::string encodeState(const std::map<std::string, runtime::Tensor> &state);
+
 /// Prints, for each parameter, the L2 distance of the two gradients over the L2
 /// norm of `reference`'s. Throws if the two have different parameters.
 void printComparison(const runtime::Gradients &gradients,

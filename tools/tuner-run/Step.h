@@ -4,6 +4,7 @@
 #define TUNER_TOOLS_TUNER_RUN_STEP_H
 
 #include "Common/Tool.h"
+#include "tuner-run/Team.h"
 #include "tuner/Codegen/Compile.h"
 #include "tuner/Runtime/Trainer.h"
 #include "tuner/Transforms/RangeProbes.h"
@@ -26,23 +27,24 @@ class Step {
 public:
   /// Returns null after a diagnostic, or throws. `data` must outlive the step.
   static std::unique_ptr<Step> load(StringRef path, storage::TensorSource &data,
-                                    const StepOptions &options);
+                                    const StepOptions &options, Team &team);
 
   runtime::Trainer &getTrainer() { return *trainer; }
-  int64_t countRows() const;
-  /// The parameters by their names, and the rest as `stageN.NAME`.
-  std::map<std::string, storage::TensorView> getState() const;
+  /// The parameters by their names, and the rest as `stageN.NAME`. Here and
+  /// below, all of the team take part, and the leader gets the values.
+  std::map<std::string, runtime::Tensor> collectState();
   /// What the steps so far have recorded.
-  Ranges getRanges() const;
+  Ranges collectRanges();
   /// From reading the file to having machine code.
   double getCompileSeconds() const { return compileSeconds; }
 
 private:
-  std::map<std::string, storage::TensorView> viewAll() const;
+  LogicalResult compile(StringRef path, const StepOptions &options);
 
   runtime::Executable executable;
   std::unique_ptr<runtime::Trainer> trainer;
   std::vector<RangeProbe> probes;
+  std::filesystem::path weightsPath;
   double compileSeconds = 0;
 };
 
