@@ -28,16 +28,16 @@ add_test(NAME Lit
 
 # The first python3 on the PATH is often not the one with the system's packages.
 function(tuner_check_python accepted candidate)
-  execute_process(COMMAND ${candidate} -c "import numpy, onnx, pytest"
+  execute_process(COMMAND ${candidate} -c "import numpy, onnx, psutil, pytest"
     RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(NOT status EQUAL 0)
     set(${accepted} FALSE PARENT_SCOPE)
   endif()
 endfunction()
 find_program(TUNER_TEST_PYTHON python3 HINTS /usr/bin VALIDATOR tuner_check_python
-  DOC "A Python with numpy, onnx and pytest")
+  DOC "A Python with numpy, onnx, psutil and pytest")
 if(NOT TUNER_TEST_PYTHON)
-  message(FATAL_ERROR "The tests need a python3 with numpy, onnx and pytest. Name one with "
+  message(FATAL_ERROR "The tests need a python3 with numpy, onnx, psutil and pytest. Name one with "
     "-DTUNER_TEST_PYTHON=<path>, or leave the tests out with -DTUNER_BUILD_TESTS=OFF.")
 endif()
 

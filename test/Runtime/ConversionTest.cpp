@@ -37,6 +37,24 @@ TEST(Conversion, RoundsToNearestEven) {
   }
 }
 
+TEST(Conversion, F16AgreesWithTheCompilerAroundEveryValueAndTie) {
+  std::vector<float> source;
+  for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 0x1000)
+    for (const uint64_t near : {bits - 1, bits, bits + 1})
+      if (const auto value = std::bit_cast<float>(static_cast<uint32_t>(near));
+          !std::isnan(value))
+        source.push_back(value);
+  std::vector<uint16_t> narrow(source.size());
+  std::vector<float> wide(source.size());
+  roundToF16(source.data(), narrow.data(), std::ssize(source));
+  widenF16(narrow.data(), wide.data(), std::ssize(source));
+  for (size_t i = 0; i < source.size(); ++i) {
+    const auto expected = static_cast<_Float16>(source[i]);
+    ASSERT_EQ(narrow[i], std::bit_cast<uint16_t>(expected)) << source[i];
+    ASSERT_EQ(wide[i], static_cast<float>(expected));
+  }
+}
+
 TEST(Conversion, WidensOnlyWithoutLoss) {
   for (const auto &[from, to] :
        {std::pair{I32, I64}, {U8, I16}, {F16, F32}, {BF16, F32}, {F32, F64}})

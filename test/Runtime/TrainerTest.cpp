@@ -1,6 +1,6 @@
 #include "tuner/Runtime/Trainer.h"
 
-#include "TestSupport.h"
+#include "MemorySource.h"
 
 #include <algorithm>
 #include <cstring>
@@ -10,50 +10,6 @@
 namespace tuner::runtime {
 
 using enum ElementType;
-
-template <typename T>
-static std::vector<std::byte> toBytes(const std::vector<T> &values) {
-  const auto bytes = std::as_bytes(std::span(values));
-  return {bytes.begin(), bytes.end()};
-}
-
-namespace {
-
-class MemorySource final : public storage::TensorSource {
-public:
-  explicit MemorySource(const char *path) : path(path) {}
-
-  template <typename T = std::byte>
-  void set(const std::string &name, ElementType element, const Shape &shape,
-           const std::vector<T> &values = {}) {
-    auto &[type, bytes] = tensors[name];
-    type = {.element = element, .shape = shape};
-    bytes = toBytes(values);
-    bytes.resize(type.countBytes());
-  }
-
-  const std::filesystem::path &getPath() const override { return path; }
-
-  std::vector<std::string> getNames() const override {
-    std::vector<std::string> names;
-    names.reserve(tensors.size());
-    for (const auto &[name, tensor] : tensors)
-      names.push_back(name);
-    return names;
-  }
-
-  std::optional<storage::TensorView> find(const std::string &name) override {
-    if (!tensors.contains(name))
-      return std::nullopt;
-    return {{.type = tensors[name].first, .bytes = tensors[name].second}};
-  }
-
-private:
-  std::filesystem::path path;
-  std::map<std::string, std::pair<TensorType, std::vector<std::byte>>> tensors;
-};
-
-} // namespace
 
 /// The i64 that `record` has been given.
 static Shape recorded;
@@ -83,24 +39,26 @@ protected:
 
   Training() {
     executable.kernels = {record};
-    executable.ranks = {{.arenaBytes = 1024}};
+    executable.stages = {{.arenaBytes = 1024}};
     std::vector<int32_t> ids(kRows);
     std::iota(ids.begin(), ids.end(), 0);
     data.set("ids", I32, {kRows}, ids);
   }
 
-  std::vector<Instruction> &getInstructions(size_t rank = 0) {
-    return executable.ranks[rank].instructions;
+  std::vector<Instruction> &getInstructions(size_t stage = 0) {
+    return executable.stages[stage].instructions;
   }
 
-  RunJob createJob(Launch launch, const std::vector<Offset> &buffers) {
+  RunLaunches createJob(Launch launch, const std::vector<Offset> &buffers) {
     launch.operands.resize(buffers.size());
     std::iota(launch.operands.begin(), launch.operands.end(), 0);
     executable.routines.push_back({.launches = {std::move(launch)}});
-    return {.routine = executable.routines.size() - 1, .buffers = buffers};
+    std::vector<Job> &jobs = executable.stages[0].jobs;
+    jobs.push_back({executable.routines.size() - 1, buffers});
+    return {.job = jobs.size() - 1, .end = 1};
   }
 
-  RunJob createRecorder(int64_t count, Offset offset = 0) {
+  RunLaunches createRecorder(int64_t count, Offset offset = 0) {
     return createJob({.work = KernelCall{.items = count}}, {offset});
   }
 
@@ -159,7 +117,7 @@ TEST_F(Training, ShufflesByTheSeedAndTheEpochAlone) {
 }
 
 TEST_F(Training, RandomKeysDependOnSeedStepAndStream) {
-  const RunJob recorder = createRecorder(2);
+  const RunLaunches recorder = createRecorder(2);
   getInstructions() = {LoadRandomKey{},
                        recorder,
                        LoadRandomKey{.microBatch = 3},
@@ -180,8 +138,8 @@ TEST_F(Training, ReportsLossAndGradients) {
   weights.set("w", BF16, {2}, std::vector<uint16_t>{0x4040, 0x4080});
   const NamedTensor w = name("w", F32, {2});
   executable.trainable = {w, name("unused", F32, {3})};
-  executable.ranks[0].parameters = {{w, 0}};
-  executable.ranks[0].constants = {
+  executable.stages[0].parameters = {{w, 0}};
+  executable.stages[0].constants = {
       {.offset = 128, .bytes = toBytes(std::vector{2.0F})}};
   getInstructions() = {
       createJob({.work = Matmul{.m = 1, .n = 1, .k = 2, .accumulate = true}},
@@ -200,7 +158,7 @@ TEST_F(Training, ReportsLossAndGradients) {
 TEST_F(Training, RanksExchangeMessagesAndReuseTheirBuffers) {
   executable.inputs = {name("ids", I64, {2})};
   executable.microBatches = 2;
-  executable.ranks.push_back({.arenaBytes = 512});
+  executable.stages.push_back({.arenaBytes = 512});
   getInstructions(0) = {
       LoadInput{.microBatch = 0},     Send{transfer(1, 0, 0, 16)},
       LoadInput{.microBatch = 1},     Send{transfer(1, 1, 0, 16)},
@@ -227,10 +185,33 @@ TEST_F(Training, PeakBytesIncludeScratch) {
 }
 
 TEST_F(Training, DeadlockIsAnError) {
-  executable.ranks.push_back({});
+  executable.stages.push_back({});
   getInstructions(0) = {Receive{transfer(1, 7, 0, 0)}};
   getInstructions(1) = {Receive{transfer(0, 8, 0, 0)}};
   EXPECT_TRUE(isRefused({"progress", "rank 0 waits", "rank 1 waits"}));
+}
+
+TEST_F(Training, DeadlockNamesTheCollectiveAndItsGroup) {
+  // Only the second rank finds the condition true.
+  executable.mesh.data = 2;
+  executable.stages[0].meshIndices = {{.offset = 0, .axes = {.data = true}}};
+  getInstructions() = {StartCollective{.axes = {.data = true}, .condition = 0},
+                       FinishCollective{}};
+  EXPECT_TRUE(isRefused({"rank 1 waits for collective 0 among ranks 0, 1"}));
+  getInstructions() = {FinishCollective{}};
+  EXPECT_TRUE(isRefused({"collective 0, which it has not started"}));
+}
+
+TEST_F(Training, RunsARangeOfAJobsLaunches) {
+  executable.stages[0].constants = {{.bytes = toBytes(Shape{1, 2, 3})}};
+  createRecorder(1);
+  for (const int64_t items : {2, 3})
+    executable.routines[0].launches.push_back(
+        {KernelCall{.items = items}, {0}});
+  getInstructions() = {RunLaunches{.begin = 1, .end = 3},
+                       RunLaunches{.begin = 1, .end = 1},
+                       RunLaunches{.end = 1}};
+  EXPECT_EQ(train(1), (Shape{1, 2, 1, 2, 3, 1}));
 }
 
 TEST_F(Training, RangeErrorNamesStepAndOrigin) {
@@ -243,7 +224,7 @@ TEST_F(Training, RangeErrorNamesStepAndOrigin) {
 }
 
 TEST_F(Training, FailedAllocationNamesTheBytes) {
-  executable.ranks[0].arenaBytes = int64_t{1} << 60;
+  executable.stages[0].arenaBytes = int64_t{1} << 60;
   EXPECT_TRUE(isRefused({"1152921504606846976 bytes", "rank 0"}));
 }
 
@@ -264,7 +245,7 @@ TEST_F(Training, RefusesDataThatDoesNotFit) {
 }
 
 TEST_F(Training, RefusesWeightsThatDoNotFit) {
-  executable.ranks[0].parameters = {{name("w", F32, {2}), 0}};
+  executable.stages[0].parameters = {{name("w", F32, {2}), 0}};
   EXPECT_TRUE(isRefused({"weights.file", "'w'", "no tensors"}));
   for (int i = 0; i < 10; ++i)
     weights.set("layer" + std::to_string(i), F32, {});
