@@ -47,7 +47,7 @@ static uint64_t getTerm(const Part &part, int64_t step, int64_t rank,
   const uint64_t hash = deriveSeed(deriveSeed(part.source + step, rank), index);
   if (part.element < BF16)
     return hash >> (64 - (8 * sizeOf(part.element)));
-  constexpr std::array<double, 5> kOdd = {NAN, -NAN, INFINITY, -INFINITY, -0.0};
+  constexpr std::array<float, 5> kOdd = {NAN, -NAN, INFINITY, -INFINITY, -0.0F};
   if (hash % 1024 < kOdd.size())
     return encode(part.element, kOdd[hash % 1024]);
   const int exponent =
@@ -80,7 +80,7 @@ static uint64_t getResult(const StartCollective &collective, const Part &part,
                ? decode(F16, encode(F16, value))
                : value;
   };
-  double total = isMax ? -INFINITY : -0.0;
+  double total = isMax ? -HUGE_VAL : -0.0;
   for (const int64_t rank : group) {
     const double term =
         travel(decode(part.element, getTerm(part, step, rank, index)));
