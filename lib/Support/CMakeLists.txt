@@ -1,1 +1,1 @@
-add_tuner_library(TunerSupport FlatFile.cpp Names.cpp)
+add_tuner_library(TunerSupport FlatFile.cpp Names.cpp YamlFile.cpp)

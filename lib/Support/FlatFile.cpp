@@ -1,11 +1,10 @@
 #include "Support/FlatFile.h"
 
-#include "mlir/IR/BuiltinAttributes.h"
+#include "Support/YamlFile.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/YAMLParser.h"
 
 using namespace tuner;
 namespace yaml = llvm::yaml;
@@ -13,58 +12,28 @@ namespace yaml = llvm::yaml;
 namespace {
 
 /// Stops at the first fault. It never skips a node, so nesting costs no stack.
-class FieldReader {
+class FieldReader : YamlFile {
 public:
-  FieldReader(StringRef text, StringRef name, MLIRContext *context)
-      : name(StringAttr::get(context, name)),
-        stream(text, sources, /*ShowColors=*/false) {
-    sources.setDiagHandler(reportSyntax, this);
-  }
+  using YamlFile::YamlFile;
 
   FailureOr<std::vector<Field>> read() {
-    yaml::document_iterator document = stream.begin();
-    auto *mapping = dyn_cast_or_null<yaml::MappingNode>(document->getRoot());
+    auto *mapping = dyn_cast_or_null<yaml::MappingNode>(getRoot());
     if (!mapping)
-      return refuse(document->getRoot(), "expected lines of `key: value`");
+      return refuse(getRoot(), "expected lines of `key: value`");
     for (yaml::KeyValueNode &entry : *mapping)
       if (failed(readEntry(entry)))
         return failure();
-    if (++document != stream.end())
-      return refuse(document->getRoot(), "expected one document, not several");
-    if (stream.failed())
+    if (failed(finish()))
       return failure();
     return std::move(fields);
   }
 
 private:
-  static void reportSyntax(const llvm::SMDiagnostic &diagnostic, void *reader) {
-    emitError(static_cast<FieldReader *>(reader)->locate(diagnostic.getLoc()))
-        << "this is not YAML or JSON: " << diagnostic.getMessage();
-  }
-
-  Location locate(SMLoc position) {
-    if (!position.isValid())
-      return FileLineColLoc::get(name, 1, 1);
-    auto [line, column] = sources.getLineAndColumn(position);
-    return FileLineColLoc::get(name, line, column);
-  }
-
-  LogicalResult refuse(yaml::Node *node, const Twine &cause) {
-    if (!stream.failed())
-      emitError(locate(node ? node->getSourceRange().Start : SMLoc()), cause);
-    return failure();
-  }
-
-  static std::string getText(yaml::ScalarNode *scalar) {
-    SmallString<32> storage;
-    return scalar->getValue(storage).trim().str();
-  }
-
   LogicalResult readEntry(yaml::KeyValueNode &entry) {
     auto *key = dyn_cast_or_null<yaml::ScalarNode>(entry.getKey());
     if (!key)
       return refuse(entry.getKey(), "expected a key");
-    Field field{locate(key->getSourceRange().Start), getText(key)};
+    Field field{locate(key), getText(key)};
     if (!keys.insert(field.key).second)
       return refuse(key, "'" + field.key + "' is given twice");
 
@@ -89,9 +58,6 @@ private:
     return success();
   }
 
-  StringAttr name;
-  llvm::SourceMgr sources;
-  yaml::Stream stream;
   llvm::StringSet<> keys;
   std::vector<Field> fields;
 };
@@ -100,12 +66,11 @@ private:
 
 FailureOr<std::vector<Field>> tuner::parseFields(StringRef text, StringRef name,
                                                  MLIRContext *context) {
-  return FieldReader(text, name, context).read();
+  return FieldReader(text, StringAttr::get(context, name)).read();
 }
 
-FailureOr<std::vector<Field>> tuner::readFields(StringRef path,
-                                                MLIRContext *context) {
-  constexpr uint64_t kMaxBytes = uint64_t{16} << 20;
+FailureOr<std::string> tuner::readText(StringRef path, uint64_t maxMiB,
+                                       MLIRContext *context) {
   auto refuse = [&](const Twine &cause) -> LogicalResult {
     return emitError(UnknownLoc::get(context))
            << "cannot read " << path << ": " << cause;
@@ -113,14 +78,24 @@ FailureOr<std::vector<Field>> tuner::readFields(StringRef path,
   llvm::sys::fs::file_status status;
   if (std::error_code error = llvm::sys::fs::status(path, status))
     return refuse(error.message());
-  if (!llvm::sys::fs::is_regular_file(status) || status.getSize() > kMaxBytes)
-    return refuse("it must be a regular file of at most 16 MiB");
+  if (!llvm::sys::fs::is_regular_file(status) ||
+      status.getSize() > (maxMiB << 20))
+    return refuse("it must be a regular file of at most " + Twine(maxMiB) +
+                  " MiB");
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file)
     return refuse(file.getError().message());
   if ((*file)->getBuffer().contains('\0'))
     return refuse("it is not text in UTF-8");
-  return parseFields((*file)->getBuffer(), path, context);
+  return (*file)->getBuffer().str();
+}
+
+FailureOr<std::vector<Field>> tuner::readFields(StringRef path,
+                                                MLIRContext *context) {
+  FailureOr<std::string> text = readText(path, /*maxMiB=*/16, context);
+  if (failed(text))
+    return failure();
+  return parseFields(*text, path, context);
 }
 
 LogicalResult tuner::verifyVersion(const Field &field, int64_t newest) {

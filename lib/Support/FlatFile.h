@@ -24,6 +24,10 @@ FailureOr<std::vector<Field>> parseFields(StringRef text, StringRef name,
 
 FailureOr<std::vector<Field>> readFields(StringRef path, MLIRContext *context);
 
+/// Reports a file that is missing, too large or not text.
+FailureOr<std::string> readText(StringRef path, uint64_t maxMiB,
+                                MLIRContext *context);
+
 /// Checks a `version` field against the newest that this release reads.
 LogicalResult verifyVersion(const Field &field, int64_t newest);
 
