@@ -23,7 +23,7 @@ tuner_generate(IR/Interfaces op-interface)
 foreach(topic Elementwise Movement Contraction Network Program Plan)
   tuner_generate(IR/${topic}Ops op)
 endforeach()
-foreach(library Device Precision Transforms Pipeline)
+foreach(library Device Precision Transforms Pipeline Strategy)
   tuner_tablegen(${library}/Passes include/tuner/${library}/Passes.h.inc
     -gen-pass-decls -name ${library})
 endforeach()

@@ -10,6 +10,7 @@
 #include "tuner/IR/Dialect.h"
 #include "tuner/Pipeline/Passes.h"
 #include "tuner/Precision/Passes.h"
+#include "tuner/Strategy/Passes.h"
 #include "tuner/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -29,6 +30,8 @@ options, and commas the items of a list. The rest below is mlir-opt's.
   --amp-fp16        the same, and the loss scaler's settings
   --autodiff
   --pipeline-split  stages= micro-batches= schedule=
+Or let a strategy file choose and order them:
+  --strategy        file= ranks= keep-compatible print dry-run save=
 )";
 
 /// Locations name the nodes of the user's model, so they are printed if the
@@ -55,6 +58,7 @@ int main(int argc, char **argv) {
     registerDevicePasses();
     registerPipelinePasses();
     registerPrecisionPasses();
+    registerStrategyPasses();
     registerTransformsPasses();
 
     auto [inputPath, outputPath] =
