@@ -1,0 +1,4 @@
+add_tuner_unit_test(StrategyTests
+  BuilderTest.cpp
+  EmbeddingTest.cpp
+  LINK TunerStrategy)
