@@ -1,1 +1,2 @@
-add_tuner_library(TunerSupport FlatFile.cpp FlowNetwork.cpp Names.cpp Quantities.cpp)
+add_tuner_library(TunerSupport
+  FlatFile.cpp FlowNetwork.cpp Names.cpp Quantities.cpp YamlFile.cpp)

@@ -10,6 +10,7 @@
 #include "tuner/IR/Dialect.h"
 #include "tuner/Pipeline/Passes.h"
 #include "tuner/Precision/Passes.h"
+#include "tuner/Strategy/Passes.h"
 #include "tuner/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -37,6 +38,8 @@ options, and commas the items of a list. The rest below is mlir-opt's.
   --lars, --lamb, --local-sgd, --dgc, --fp16-allreduce
   --recompute       checkpoints= or memory-limit=
   --pipeline-split  stages= micro-batches= schedule=
+Or let a strategy file choose and order them:
+  --strategy        file= ranks= keep-compatible print dry-run save=
 )";
 
 /// Locations name the nodes of the user's model, so they are printed if the
@@ -63,6 +66,7 @@ int main(int argc, char **argv) {
     registerDevicePasses();
     registerPipelinePasses();
     registerPrecisionPasses();
+    registerStrategyPasses();
     registerTransformsPasses();
 
     auto [inputPath, outputPath] =
