@@ -77,7 +77,7 @@ LogicalResult LocalSGDAttr::verify(ErrorFactory emitError, int64_t steps,
                                    int64_t beginStep, bool) {
   return success(
       succeeded(verifyCount(emitError, "steps", steps, 1)) &&
-      succeeded(verifyCount(emitError, "the begin step", beginStep, 1)));
+      succeeded(verifyCount(emitError, "the begin step", beginStep, 0)));
 }
 
 LogicalResult DGCAttr::verify(ErrorFactory emitError, int64_t beginStep,

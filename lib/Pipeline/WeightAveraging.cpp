@@ -44,11 +44,11 @@ private:
     return b.compare(Predicate::LessEqual, count, b.integers({}, limit));
   }
 
-  /// The sums over the replicas if it is time, and otherwise zeros.
-  ValueRange sumIfDue(ValueRange values) {
+  /// The sums over the replicas if `condition` holds, and otherwise zeros.
+  ValueRange sumIf(Value condition, ValueRange values) {
     return b
         .create<ExchangeOp>(values.getTypes(), ExchangeKind::Sum, values,
-                            MeshAxes::Data, /*as_f16=*/false, isDue)
+                            MeshAxes::Data, /*as_f16=*/false, condition)
         .getOutputs();
   }
 
@@ -67,7 +67,7 @@ private:
       auto weights = llvm::map_to_vector(
           bucket, [&](SlotOp slot) { return job.read(slot); });
       for (auto [slot, own, sum] :
-           llvm::zip_equal(bucket, weights, sumIfDue(weights))) {
+           llvm::zip_equal(bucket, weights, sumIf(isDue, weights))) {
         Value mean = b.div(sum, static_cast<double>(source.mesh.getData()));
         job.write(slot, b.select(b.broadcast(isDue, shapeOf(own)), mean, own));
       }
@@ -90,13 +90,19 @@ private:
     Value count = readFrom(lossStage, SlotKind::Count);
     Value hasRows =
         b.compare(Predicate::NotEqual, count, b.splatLike(count, 0));
-    Value level = sumIfDue(b.keepWhere(hasRows, b.div(sum, count))).front();
+    SlotOp firstSlot = stage.addState("first_loss_over_rate", elementOf(sum));
+    Value first = job.read(firstSlot);
+    // A skipped step after the first update has the same count.
+    Value isFirst = b.apply<AndOp>(
+        b.compare(Predicate::Equal, step, b.splatLike(step, 1)),
+        b.compare(Predicate::Equal, first, b.splatLike(first, 0)));
+    Value level = sumIf(b.apply<OrOp>(isDue, isFirst),
+                        b.keepWhere(hasRows, b.div(sum, count)))
+                      .front();
     if (auto schedule = stage.getSource().getDeclared<LRScheduleAttr>())
       level = b.div(level, buildRateFactor(b, schedule, step));
 
-    SlotOp firstSlot = stage.addState("first_loss_over_rate", elementOf(level));
-    Value first = b.select(b.apply<AndOp>(isDue, isAtMost(step, 1)), level,
-                           job.read(firstSlot));
+    first = b.select(isFirst, level, first);
     job.write(firstSlot, first);
     Value root = b.apply<SqrtOp>(
         b.mul(b.div(level, first), static_cast<double>(method.getSteps())));

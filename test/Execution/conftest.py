@@ -12,6 +12,11 @@ from harness.driver import Tuner
 DEFAULT_BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
 
 
+@pytest.fixture(scope="session")
+def binaries():
+    return Path(os.environ.get("TUNER_BIN", DEFAULT_BINARIES)).resolve()
+
+
 @pytest.fixture
-def tuner(tmp_path):
-    return Tuner(Path(os.environ.get("TUNER_BIN", DEFAULT_BINARIES)).resolve(), tmp_path)
+def tuner(binaries, tmp_path):
+    return Tuner(binaries, tmp_path)

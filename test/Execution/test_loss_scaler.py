@@ -70,12 +70,10 @@ CASES = {
 
 @pytest.mark.parametrize(("scaler", "slopes"), CASES.values(), ids=CASES.keys())
 def test_the_scale_follows_the_rules(tuner, scaler, slopes):
-    slopes, saved = np.float32(slopes), tuner.path(".safetensors")
+    slopes = np.float32(slopes)
     passes = [amp("fp16", "OD", scaler.options()), split(1, 1)]
-    result = with_slopes(slopes).train(
-        tuner, *passes, flags=[f"--save-state={saved}"], steps=len(slopes)
-    )
-    state = tensor_files.decode(saved.read_bytes())
+    result = with_slopes(slopes).train(tuner, *passes, steps=len(slopes))
+    state = result.state
     expected, updates = scaler.follow(slopes)
     names = expected if scaler.use_dynamic_loss_scaling else ["loss_scale"]
     assert {n: state[f"stage0.{n}"].item() for n in names} == {n: expected[n] for n in names}

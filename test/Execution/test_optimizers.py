@@ -4,27 +4,9 @@ import numpy as np
 import pytest
 from harness import networks, oracle
 from harness.driver import split
+from harness.methods import adam, sgd
 
 ROWS, STEPS, LR = 4, 8, 0.05
-
-
-def sgd(momentum=0.0, decay=0.0):
-    def update(weight, gradient, state, _step):
-        state["velocity"] = momentum * state.get("velocity", 0) + gradient + decay * weight
-        return weight - LR * state["velocity"]
-
-    return update
-
-
-def adam(decay=0.0, decoupled_decay=0.0):
-    def update(weight, gradient, state, step):
-        gradient = gradient + decay * weight
-        state["mean"] = 0.9 * state.get("mean", 0) + 0.1 * gradient
-        state["square"] = 0.999 * state.get("square", 0) + 0.001 * gradient**2
-        mean, square = state["mean"] / (1 - 0.9**step), state["square"] / (1 - 0.999**step)
-        return weight * (1 - LR * decoupled_decay) - LR * mean / (np.sqrt(square) + 1e-8)
-
-    return update
 
 
 def loss_curve(network, update, frozen=()):
@@ -36,7 +18,7 @@ def loss_curve(network, update, frozen=()):
         losses.append(loss(weights))
         gradients = {name: oracle.numeric_gradient(loss, weights, name) for name in states}
         for name, state in states.items():
-            weights[name] = update(weights[name], gradients[name], state, step + 1)
+            weights[name] = update(name, weights[name], gradients[name], state, step + 1, LR)
     return losses
 
 

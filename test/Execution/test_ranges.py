@@ -103,11 +103,10 @@ def test_ranges_recorded_under_other_names_are_not_ignored(tuner):
 
 
 def test_recording_changes_neither_the_training_nor_the_saved_state(tuner):
-    program, saved = scaled_layers(1, 1, 1), tuner.path(".safetensors")
+    program = scaled_layers(1, 1, 1)
     program.optimizer = "adam, lr = 0.01"
-    flags = [f"--record-ranges={tuner.path('.json')}", f"--save-state={saved}"]
-    program.train(tuner, split(2, 1), flags=flags, steps=3)
-    recorded = tensor_files.decode(saved.read_bytes())
+    flags = [f"--record-ranges={tuner.path('.json')}"]
+    recorded = program.train(tuner, split(2, 1), flags=flags, steps=3).state
     plain = program.final_state(tuner, split(2, 1), steps=3)
     assert recorded.keys() == plain.keys()
     for name, values in plain.items():

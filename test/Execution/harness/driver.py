@@ -24,10 +24,11 @@ class Refusal(Exception):
 
 @dataclass
 class Result:
-    """What a run gave. `gradients` are those of the first step, by the parameter's name."""
+    """What a run gave. `gradients` are those of the first step, and `state` that after the last."""
 
     report: dict
     gradients: dict
+    state: dict
 
     @property
     def losses(self):
@@ -106,8 +107,9 @@ class Tuner:
         """Trains on a dict of arrays or on a file. With `steps=None` the flags say how long."""
         if isinstance(data, dict):
             data = self.write_tensors(data)
-        report, saved = self.path(".json"), self.path(".safetensors")
-        options = [f"--data={data}", f"--report={report}", f"--save-gradients={saved}", *flags]
+        report, saved, state = map(self.path, (".json", ".safetensors", ".safetensors"))
+        outputs = [f"--report={report}", f"--save-gradients={saved}", f"--save-state={state}"]
+        options = [f"--data={data}", *outputs, *flags]
         if steps is not None:
             options.append(f"--steps={steps}")
         if not shuffle:
@@ -116,7 +118,8 @@ class Tuner:
         gradients = tensor_files.decode(saved.read_bytes())
         assert all(name.startswith("grad.") for name in gradients), list(gradients)
         gradients = {name.removeprefix("grad."): values for name, values in gradients.items()}
-        return Result(json.loads(report.read_text()), gradients)
+        report = json.loads(report.read_text())
+        return Result(report, gradients, tensor_files.decode(state.read_bytes()))
 
     def train(self, graph, *import_flags, passes=(), run_flags=(), steps=1, **load_options):
         """Imports, transforms and runs a Graph on its data, by default as one micro-batch."""
