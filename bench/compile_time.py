@@ -6,6 +6,8 @@ or a model of yours. Each is imported, and then given to
 
     tuner-opt --amp-bf16 --pipeline-split="stages=8 micro-batches=32"
 
+With `--replicas`, tensor parallelism of degree 8, recompute and sharding come before the split.
+
 The yardstick is stock `mlir-opt --cse --canonicalize` on a chain of as many arith ops as the graph
 has nodes: about the least that reading, visiting and printing so many ops can cost. Times are CPU
 seconds, user plus system, and the least of several runs. Memory is the peak resident set.
@@ -28,7 +30,6 @@ import llama_graph
 import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
 
-PASSES = ("--amp-bf16", "--pipeline-split=stages=8 micro-batches=32")
 TRAINING = ("--micro-batch-size=1", "--loss=cross-entropy", "--optimizer=adamw")
 
 # Linux starts a child's peak resident set at its parent's, and this process holds whole graphs.
@@ -90,21 +91,33 @@ def graphs(folder: Path, options: argparse.Namespace) -> Iterator[tuple[str, Pat
         yield f"{layers} layers", path, len(model.graph.node)
 
 
+def list_passes(replicas: int | None) -> list[str]:
+    layout = [
+        "--tensor-parallel=degree=8 sequence-parallel",
+        "--recompute",
+        f"--zero-sharding=degree={replicas}",
+    ]
+    return ["--amp-bf16", *(layout if replicas else []), "--pipeline-split=stages=8 micro-batches=32"]
+
+
 def compare(folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:
-    """The table's rows, one for each graph."""
+    """The table's rows, one for each graph and layout."""
     step, chain, output = folder / "step.mlir", folder / "chain.mlir", folder / "output.mlir"
     for label, graph, nodes in graphs(folder, options):
         print(f"{label}: {nodes} nodes", file=sys.stderr)
         chain.write_text(arith_chain(nodes))
         commands = (
             [options.bin / "tuner-translate", "--import-onnx", graph, *TRAINING, "-o", step],
-            [options.bin / "tuner-opt", step, *PASSES, "-o", output],
             [options.mlir_opt, chain, "--cse", "--canonicalize", "-o", output],
         )
-        importing, passes, stock = (measure(command, options.repeats) for command in commands)
-        ratio = (importing.seconds + passes.seconds) / stock.seconds
-        costs = [*importing.cells(), *passes.cells(), *stock.cells()]
-        yield [label, str(nodes), *costs, f"{ratio:.1f}"]
+        importing, stock = (measure(command, options.repeats) for command in commands)
+        for replicas in options.replicas:
+            command = [options.bin / "tuner-opt", step, *list_passes(replicas), "-o", output]
+            passes = measure(command, options.repeats)
+            ratio = (importing.seconds + passes.seconds) / stock.seconds
+            sizes = [nodes, 8 * (8 * replicas if replicas else 1), output.read_bytes().count(b"\n")]
+            costs = [*importing.cells(), *passes.cells(), *stock.cells()]
+            yield [label, *map(str, sizes), *costs, f"{ratio:.1f}"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -119,6 +132,14 @@ def parse_options() -> argparse.Namespace:
         help="depths of the generated graphs (default: 20 40 80 160; the 70B model has 80)",
     )
     source.add_argument("--model", type=Path, metavar="FILE.onnx", help="measure this instead")
+    parser.add_argument(
+        "--replicas",
+        nargs="+",
+        type=harness.positive,
+        default=[None],
+        metavar="N",
+        help="sharding degrees (default: a pipeline alone)",
+    )
     parser.add_argument(
         "--repeats",
         type=harness.positive,
@@ -143,7 +164,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="tuner-bench-") as folder:
         rows = list(compare(Path(folder), options))
     costs = [f"{part} {unit}" for part in ("import", "passes", "mlir-opt") for unit in ("s", "MiB")]
-    print(harness.markdown_table(["graph", "nodes", *costs, "tuner s / mlir-opt s"], rows))
+    header = ["graph", "nodes", "ranks", "lines of the plan", *costs, "tuner s / mlir-opt s"]
+    print(harness.markdown_table(header, rows))
     print(f"\nCPU: {harness.cpu_name()}.")
 
 

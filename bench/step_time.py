@@ -19,7 +19,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -129,16 +129,13 @@ def make_workload(name: str, folder: Path) -> Workload:
     return Workload(model, input_ids, labels, graph, data)
 
 
-def make_program(workload: Workload, precision: str, binaries: Path) -> Path:
-    program = workload.graph.with_suffix(f".{precision}.mlir")
+def make_program(workload: Workload, passes: list[str], rows: int, binaries: Path) -> Path:
+    program = workload.graph.with_suffix(".mlir")
     training = ["--loss=cross-entropy", "--optimizer=adamw", f"--lr={LEARNING_RATE}"]
-    source: list[harness.Word] = ["--import-onnx", workload.graph, f"--micro-batch-size={ROWS}"]
+    source: list[harness.Word] = ["--import-onnx", workload.graph, f"--micro-batch-size={rows}"]
     harness.run([binaries / "tuner-translate", *source, *training, "-o", program])
-    if precision == "f32":
-        return program
-    narrowed = program.with_suffix(".amp.mlir")
-    harness.run([binaries / "tuner-opt", program, "--amp-bf16", "-o", narrowed])
-    return narrowed
+    harness.run([binaries / "tuner-opt", program, *passes, "-o", program])
+    return program
 
 
 def pytorch_round(workload: Workload, precision: str, steps: int) -> Round:
@@ -158,11 +155,11 @@ def pytorch_round(workload: Workload, precision: str, steps: int) -> Round:
     return Round(losses, seconds)
 
 
-def tuner_round(workload: Workload, program: Path, options: argparse.Namespace) -> Round:
+def tuner_round(workload: Workload, program: Path, options: argparse.Namespace, launcher: Sequence[str] = ()) -> Round:
     report = program.with_suffix(".json")
     flags = [f"--steps={options.steps}", f"--threads={options.threads}", "--no-shuffle"]
     files = [f"--data={workload.data}", f"--report={report}"]
-    harness.run([options.bin / "tuner-run", program, *flags, *files])
+    harness.run([options.bin / "tuner-run", program, *flags, *files], launcher)
     result = json.loads(report.read_text())
     return Round(result["loss"], result["step_seconds"], result["compile_seconds"])
 
@@ -188,7 +185,8 @@ def compare(name: str, folder: Path, options: argparse.Namespace) -> Iterator[li
     """The table's rows for one model."""
     workload = make_workload(name, folder)
     for precision in options.precisions:
-        program = make_program(workload, precision, options.bin)
+        passes = [] if precision == "f32" else ["--amp-bf16"]
+        program = make_program(workload, passes, ROWS, options.bin)
         ours, theirs = [], []
         for index in range(options.rounds):
             print(f"{name} {precision}: round {index + 1} of {options.rounds}", file=sys.stderr)
@@ -201,21 +199,26 @@ def compare(name: str, folder: Path, options: argparse.Namespace) -> Iterator[li
         yield [name, precision, *figures]
 
 
-def parse_options() -> argparse.Namespace:
-    parser = harness.make_parser(__doc__)
-    for flag, choices in (("--models", list(CONFIGS)), ("--precisions", list(LOSS_TOLERANCE))):
-        parser.add_argument(flag, nargs="+", choices=choices, default=choices, help="default: all")
-    for flag, default, meaning in (
-        ("--threads", 2, "threads for each side"),
-        ("--rounds", 3, "turns for each side"),
-        ("--steps", 5, "steps in a round"),
-    ):
-        text = f"{meaning} (default: {default})"
-        parser.add_argument(flag, type=harness.positive, default=default, metavar="N", help=text)
+def add_count(parser: argparse.ArgumentParser, flag: str, default: int, meaning: str) -> None:
+    text = f"{meaning} (default: {default})"
+    parser.add_argument(flag, type=harness.positive, default=default, metavar="N", help=text)
+
+
+def parse_with_rounds(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    add_count(parser, "--rounds", 3, "turns for each side")
+    add_count(parser, "--steps", 5, "steps in a round")
     options = parser.parse_args()
     if options.steps < 2:
         parser.error("--steps must be at least 2, as the first step of a round is not timed")
     return options
+
+
+def parse_options() -> argparse.Namespace:
+    parser = harness.make_parser(__doc__)
+    for flag, choices in (("--models", list(CONFIGS)), ("--precisions", list(LOSS_TOLERANCE))):
+        parser.add_argument(flag, nargs="+", choices=choices, default=choices, help="default: all")
+    add_count(parser, "--threads", 2, "threads for each side")
+    return parse_with_rounds(parser)
 
 
 def main() -> None:

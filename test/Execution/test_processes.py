@@ -33,6 +33,7 @@ class Job:
 
     def __init__(self, tuner):
         self.tuner = tuner
+        self.outputs = OUTPUTS
         self.graph = networks.language_model(networks.token_labels([1, 7, 4, 2] * 3)).graph
         self.program = tuner.load(self.graph, rows=2, loss="cross-entropy", optimizer="adamw")
         self.plan = tuner.transform(self.program, split(3, 3))
@@ -43,7 +44,7 @@ class Job:
         return [self.tuner.binaries / "tuner-run", *inputs, "--threads=1", *flags]
 
     def saving(self, *flags, **options):
-        outputs = [f"--{flag}={name}" for flag, name in OUTPUTS.items()]
+        outputs = [f"--{flag}={name}" for flag, name in self.outputs.items()]
         return self.command(*outputs, *flags, **options)
 
     def start(self, words, **variables):
@@ -66,7 +67,7 @@ class Job:
     def take_outputs(self, words):
         status, stderr = self.finish(self.start(words))
         assert status == 0, stderr
-        paths = {flag: self.tuner.folder / name for flag, name in OUTPUTS.items()}
+        paths = {flag: self.tuner.folder / name for flag, name in self.outputs.items()}
         outputs = {flag: path.read_bytes() for flag, path in paths.items()}
         for path in paths.values():
             path.unlink()
@@ -107,6 +108,32 @@ def job(tuner):
     [(1, []), (3, [split(3, 3)]), (4, ["--amp-fp16", split(4, 2, "fthenb")])],
 )
 def test_results_are_those_of_one_process(job, ranks, passes):
+    assert_same_as_one_process(job, ranks, passes, OUTPUTS)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "passes"),
+    [
+        (3, ["--zero-sharding=degree=3 stage=3", "--amp-fp16", "--fp16-allreduce", split(1, 2)]),
+        (4, ["--data-parallel=degree=2", "--local-sgd=steps=3 adaptive", split(2, 2)]),
+        (4, ["--data-parallel=degree=2 bucket-size=1KiB", "--zero-sharding=degree=2", "--lamb"]),
+        (
+            8,
+            [
+                "--tensor-parallel=degree=2",
+                "--zero-sharding=degree=2 stage=2",
+                "--clip-gradients=norm=0.1",
+                split(2, 2),
+            ],
+        ),
+    ],
+)
+def test_collectives_are_those_of_one_process(job, ranks, passes):
+    assert_same_as_one_process(job, ranks, passes, OUTPUTS.keys() - {"record-ranges"})
+
+
+def assert_same_as_one_process(job, ranks, passes, saved):
+    job.outputs = {flag: OUTPUTS[flag] for flag in saved}
     command = job.saving("--seed=5", plan=job.tuner.transform(job.program, *passes), steps=8)
     expected_report, expected, _ = job.take_outputs(command)
     report, outputs, stderr = job.take_outputs(mpirun((ranks, command)))
