@@ -197,3 +197,27 @@ func.func @cumsum_c1_axis_out_of_range(%x: tensor<2x3xf32>) {
   %0 = tuner.cumsum %x axis = 2 : tensor<2x3xf32>
   return
 }
+
+// -----
+
+func.func @top_k_c1_scalar(%x: tensor<f32>) {
+  // expected-error @below {{input must have rank 1 or more}}
+  %0 = tuner.top_k %x : tensor<f32> to tensor<i64>
+  return
+}
+
+// -----
+
+func.func @top_k_c1_other_rows(%x: tensor<2x4xf32>) {
+  // expected-error @below {{shapes may differ on axis 1 only, got [1, 2] and [2, 4]}}
+  %0 = tuner.top_k %x : tensor<2x4xf32> to tensor<1x2xi64>
+  return
+}
+
+// -----
+
+func.func @top_k_c1_too_many(%x: tensor<4xf32>) {
+  // expected-error @below {{cannot find 5 among 4 elements}}
+  %0 = tuner.top_k %x : tensor<4xf32> to tensor<5xi64>
+  return
+}

@@ -183,3 +183,11 @@ func.func @apply_update_c1_too_much_state(
   %0:2 = tuner.apply_update <sgd> %w, %g step %step state(%m) : tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @apply_update_c1_lamb_with_one_moment(%x: tensor<4xf32>, %step: tensor<i64>) {
+  // expected-error @below {{lamb keeps 2 tensors of the weight's type as state}}
+  %0:2 = tuner.apply_update <lamb> %x, %x step %step state(%x) : tensor<4xf32>
+  return
+}
