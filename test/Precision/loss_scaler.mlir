@@ -49,7 +49,7 @@
 // PLAN-LABEL: tuner.stage 1
 // PLAN:         tuner.slot state "loss_scale" initial 1.280000e+02
 // PLAN:         tuner.bind backward {{.+}} reads(%count, %loss_scale,
-// PLAN:         tuner.bind unscale {{.+}} writes(%grad.v) accumulates(%[[VOTE:.+]])
+// PLAN:         tuner.bind unscale {{.+}} writes(%grad.v, %[[VOTE:.+]])
 // PLAN:         tuner.bind optimizer {{.+}} reads(%overflow,
 // PLAN:         tuner.job %unscale
 // PLAN-NEXT:    tuner.send %[[VOTE]] to 0
