@@ -2,6 +2,10 @@
 // RUN: tuner-opt %s --amp-bf16 --pipeline-split="stages=2 micro-batches=3" -o %t
 // RUN: tuner-translate --export-report %t | FileCheck %s --check-prefix=NARROW
 // RUN: tuner-translate --export-summary %t | FileCheck %s --check-prefix=SUMMARY
+// RUN: tuner-opt %s --data-parallel=degree=2 --zero-sharding=degree=5 --tensor-parallel=degree=2 \
+// RUN:   --pipeline-split=stages=2 -o %t.mesh
+// RUN: tuner-translate --export-report %t.mesh | FileCheck %s --check-prefix=MESH
+// RUN: tuner-translate --export-summary %t.mesh | FileCheck %s --check-prefix=RANKS
 // RUN: not tuner-translate --export-report --lr=1 %t 2>&1 | FileCheck %s --check-prefix=FLAG
 
 tuner.parameter @a : tensor<10x20xf32>
@@ -34,5 +38,15 @@ tuner.program @step(%x: tensor<2x10xf32>) {
 // SUMMARY-NEXT: contractions: 7.20 kFLOP a step, 100% of them in 16 bits
 // SUMMARY:      0 200 66.7% 40 B 80 B F0 F1 B0 F2 B1 B2 update
 // SUMMARY-NEXT: 1   0 33.3%  0 B 80 B F0 B0 F1 B1 F2 B2{{$}}
+
+// The work is that of two micro-batches on each of ten replicas, whose tensor
+// ranks only divide it. A row of the summary has a rank's tenth of @a.
+// MESH:      "parameters": 200,
+// MESH-NEXT: "matmul_flops": 48000,
+
+// RANKS:      stages: 2, micro-batches: 2, trainable parameters: 200
+// RANKS-NEXT: contractions: 48.0 kFLOP a step
+// RANKS:      ranks: 40, which on each stage are 2 data x 5 sharding x 2 tensor; a row is one of them
+// RANKS:      0 20 66.7%
 
 // FLAG: error: --lr needs --import-onnx
