@@ -1,1 +1,2 @@
-add_tuner_unit_test(AnalysisTests RoutineTest.cpp LINK TunerAnalysis TunerPipeline)
+add_tuner_unit_test(AnalysisTests RoutineTest.cpp TimelineTest.cpp
+  LINK TunerAnalysis TunerPipeline)
