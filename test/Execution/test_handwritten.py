@@ -94,6 +94,48 @@ def test_the_plan_of_version_1_trains(tuner, suffix):
     np.testing.assert_allclose(result.losses[1], loss(updated), rtol=1e-5)
 
 
+@pytest.mark.parametrize("suffix", [".mlir", ".mlirbc"])
+def test_the_divided_program_of_version_1_trains(tuner, suffix):
+    weights = draw(up=(3, 4), down=(4, 3), x=(16, 3))
+    data = {"x": weights.pop("x") / 16, "labels": np.arange(16) % 4}
+    result = train_version_1(tuner, "divided" + suffix, weights, data)
+
+    def loss(w):
+        layer = w["up"] @ w["down"]
+        return definitions.cross_entropy(data["x"] @ layer @ layer @ w["up"], data["labels"])
+
+    assert result.ranks == 8
+    assert_first_step(result, loss, weights)
+
+
+@pytest.mark.parametrize("suffix", [".mlir", ".mlirbc"])
+def test_the_plan_for_a_mesh_of_version_1_trains(tuner, suffix):
+    # The gradients are exact in f16, in which they travel.
+    weights, x = draw(w=4), as_tensor(np.arange(-4.0, 12).reshape(4, 4))
+    result = train_version_1(tuner, "mesh_plan" + suffix, weights, {"x": x})
+
+    def loss(w):
+        return (x * w["w"]).mean()
+
+    assert_first_step(result, loss, weights)
+    gradient = result.gradients["w"]
+    updated = {"w": weights["w"] - 0.125 * gradient / gradient.max()}
+    np.testing.assert_allclose(result.losses[1], loss(updated), rtol=1e-5)
+
+
+def test_the_samples_of_version_1_use_every_op_and_declaration(tuner):
+    reference = (tuner.binaries.parent / "docs" / "dialect.md").read_text()
+    ops = re.findall(r"^### `(tuner\.\w+)`", reference, re.MULTILINE)
+    declarations = re.findall(
+        r'Tuner_Declaration<"\w+", "(\w+)">', (ROOT / "td/tuner/IR/Declarations.td").read_text()
+    )
+    samples = "".join(each.read_text() for each in ROOT.glob("test/Formats/Inputs/v1/*.mlir"))
+    assert ops
+    assert declarations
+    wanted = {*ops, *(f"#tuner.{name}" for name in declarations)}
+    assert wanted <= set(re.findall(r"#?tuner\.\w+", samples))
+
+
 # The derivative of each op, against finite differences.
 
 INDICES = np.array([2, 0, 2])
@@ -213,6 +255,12 @@ CASES = {
     "slice": view("slice", "axis = 2 start = 1", lambda a: a[..., 1:3]),
     "reduce_sum": view("reduce_sum", "axes = [0, 2]", lambda a: a.sum((0, 2))),
     "reduce_max": view("reduce_max", "axes = [0, 2]", lambda a: a.max((0, 2))),
+    # In a group of one rank. test_tensor_parallel.py has larger ones.
+    "all_reduce": Case("%y = tuner.all_reduce %a over tensor : Y", lambda a: a, (3, 5)),
+    "fan_out": Case("%y = tuner.fan_out %a over tensor : Y", lambda a: a, (3, 5)),
+    "all_gather": view("all_gather", "over tensor axis = 1", lambda a: a),
+    "reduce_scatter": view("reduce_scatter", "over tensor axis = 1", lambda a: a),
+    "own_part": view("own_part", "over tensor axis = 1", lambda a: a),
     "softmax": view("softmax", "axis = 1", lambda a: definitions.softmax(a, 1)),
     "cumsum": Case("%y = tuner.cumsum %a axis = 0 : Y", lambda a: a.cumsum(0), (3, 5)),
     "cumsum, reverse": Case(
