@@ -4,12 +4,6 @@
 
 using namespace tuner;
 
-static bool onlyMoves(Operation *op) {
-  auto precision = dyn_cast<PrecisionOpInterface>(op);
-  return precision && !op->hasTrait<Pointwise>() &&
-         precision.getPrecisionTraits().arithmetic == Arithmetic::Moves;
-}
-
 namespace {
 
 class RowTracker {
@@ -79,11 +73,25 @@ private:
 
 } // namespace
 
+/// A read of a buffer that the program assigns, on which the loss depends.
+static Operation *findFeedback(const Dataflow &dataflow) {
+  DenseSet<Operation *> needed = {dataflow.getProgram().getObjective()};
+  for (Operation *op : llvm::reverse(dataflow.getLiveOps())) {
+    if (!needed.contains(op))
+      continue;
+    if (dataflow.getChangingBuffer(op))
+      return op;
+    for (Value input : getInputs(op))
+      needed.insert(input.getDefiningOp());
+  }
+  return nullptr;
+}
+
 Operation *tuner::findRowCoupling(const Dataflow &dataflow) {
   RowTracker tracker(dataflow.getProgram().getBody().front());
   for (Operation *op : dataflow.getLiveOps())
     if (!dataflow.isBackward(op) &&
         (isa<BatchNormOp>(op) || tracker.couples(op)))
       return op;
-  return nullptr;
+  return findFeedback(dataflow);
 }

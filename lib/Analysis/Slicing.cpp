@@ -1,6 +1,6 @@
 #include "Analysis/Slicing.h"
 
-#include "tuner/IR/Shapes.h"
+#include "tuner/IR/Ops.h"
 
 #include <numeric>
 
@@ -75,4 +75,10 @@ std::optional<FactorSlicing> tuner::findFactor(const FactorMap &map,
       return found;
   }
   return std::nullopt;
+}
+
+bool tuner::onlyMoves(Operation *op) {
+  auto precision = dyn_cast<PrecisionOpInterface>(op);
+  return precision && !op->hasTrait<Pointwise>() &&
+         precision.getPrecisionTraits().arithmetic == Arithmetic::Moves;
 }

@@ -39,6 +39,9 @@ std::optional<FactorSlicing> findFactor(const FactorMap &map,
                                         TensorIndex tensor,
                                         const Slicing &slicing, int64_t units);
 
+/// Whether the op only rearranges elements, as a reshape or a gather does.
+bool onlyMoves(Operation *op);
+
 } // namespace tuner
 
 #endif // TUNER_LIB_ANALYSIS_SLICING_H

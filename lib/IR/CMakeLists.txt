@@ -15,6 +15,7 @@ add_tuner_library(TunerIR
   MovementOps.cpp
   NetworkOps.cpp
   PlanOps.cpp
+  PlanVariation.cpp
   PlanVerification.cpp
   PrecisionSupport.cpp
   ProgramOps.cpp

@@ -47,6 +47,14 @@ LogicalResult GradientMergeAttr::verify(ErrorFactory emitError, int64_t steps,
   return verifyCount(emitError, "steps", steps, 1);
 }
 
+LogicalResult RecomputeAttr::verify(ErrorFactory emitError,
+                                    int64_t memoryLimit) {
+  if (memoryLimit > 0)
+    return success();
+  return emitError() << "the memory limit must be positive, got "
+                     << memoryLimit;
+}
+
 LogicalResult GradientClipAttr::verify(ErrorFactory emitError, Real norm) {
   if (norm.value > 0 && norm.value <= std::numeric_limits<float>::max())
     return success();
@@ -64,7 +72,7 @@ LogicalResult LRScheduleAttr::verify(ErrorFactory emitError, Decay decay,
     return emitError() << "the final ratio must be in [0, 1], got "
                        << finalRatio.value;
   if (decay == Decay::Linear || decay == Decay::Cosine)
-    return verifyCount(emitError, "the total steps, which include the warm-up,",
+    return verifyCount(emitError, "total-steps, which include the warm-up,",
                        totalSteps, warmupSteps + 1);
   if (totalSteps != 0)
     return emitError() << "total steps need a linear or cosine decay";

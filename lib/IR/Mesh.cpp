@@ -15,7 +15,8 @@ LogicalResult MeshAttr::verify(ErrorFactory emitError, int64_t data,
   for (int64_t size : {data, sharding, tensor})
     if (size < 1 || size > kMaxAxisRanks)
       return emitError() << "a degree must be in [1, " << kMaxAxisRanks
-                         << "], got " << size;
+                         << "], got " << size
+                         << (size == 0 ? "; set degree=" : "");
   if (data * sharding * tensor > kMaxRanks)
     return emitError() << "the degrees must multiply to at most " << kMaxRanks
                        << ", got " << data * sharding * tensor;

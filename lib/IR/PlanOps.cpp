@@ -144,6 +144,9 @@ LogicalResult SlotOp::verify() {
     return emitOpError("is like a parameter, but is no state");
   if (getSharded() && !getParameterSymbol())
     return emitOpError("is sharded, but goes with no parameter");
+  if (getPerReplica() && !getParameterSymbol() && getKind() != SlotKind::State)
+    return emitOpError(
+        "is per replica, but is no parameter, gradient or state");
   switch (getKind()) {
   case SlotKind::Parameter:
   case SlotKind::Gradient:

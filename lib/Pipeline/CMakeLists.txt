@@ -6,6 +6,7 @@ add_tuner_library(TunerPipeline
   Jobs.cpp
   LearningRate.cpp
   LossScaling.cpp
+  MemoryLimit.cpp
   Outline.cpp
   PipelineSplit.cpp
   Placement.cpp

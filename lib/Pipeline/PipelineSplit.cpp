@@ -1,4 +1,5 @@
 #include "Analysis/RowCoupling.h"
+#include "Pipeline/MemoryLimit.h"
 #include "Pipeline/Steps.h"
 #include "tuner/Pipeline/Passes.h"
 #include "tuner/Transforms/Passes.h"
@@ -53,12 +54,15 @@ static void warnOfCoupledRows(const Dataflow &dataflow, int64_t microBatches) {
   Operation *op = microBatches > 1 ? findRowCoupling(dataflow) : nullptr;
   if (!op)
     return;
-  emitWarning(op->getLoc())
-      << op->getName().getStringRef()
-      << (isa<BatchNormOp>(op) ? " takes its statistics over"
-                               : " mixes the rows of")
-      << " one micro-batch, so " << microBatches
-      << " of them do not train as one batch does";
+  InFlightDiagnostic warning = emitWarning(op->getLoc());
+  if (FlatSymbolRefAttr buffer = dataflow.getChangingBuffer(op))
+    warning << "the loss depends on " << buffer << ", which changes with each";
+  else
+    warning << op->getName().getStringRef()
+            << (isa<BatchNormOp>(op) ? " takes its statistics over one"
+                                     : " mixes the rows of one");
+  warning << " micro-batch, so " << microBatches
+          << " of them do not train as one batch does";
 }
 
 /// Adds what follows the last backward job: reduce, unscale, check for an
@@ -66,6 +70,7 @@ static void warnOfCoupledRows(const Dataflow &dataflow, int64_t microBatches) {
 static void addEndOfStep(const PlanSource &source, StageBuilders &stages) {
   shareTiedWeights(source, stages);
   llvm::for_each(stages, synchronizeGradients);
+  llvm::for_each(stages, synchronizeBuffers);
   if (LossScalerAttr scaler = source.dataflow.getProgram().getLossScalerAttr())
     addLossScaling(scaler.getSettings(), stages);
   if (source.getDeclared<GradientClipAttr>())
@@ -73,6 +78,39 @@ static void addEndOfStep(const PlanSource &source, StageBuilders &stages) {
   llvm::for_each(stages, addUpdates);
   if (auto method = source.getDeclared<LocalSGDAttr>())
     addWeightAveraging(method, stages);
+}
+
+static int64_t countRounds(ProgramOp program) {
+  auto merge = program.getDeclared<GradientMergeAttr>();
+  return merge ? merge.getSteps() : 1;
+}
+
+static FailureOr<PlanOp> assemble(const Dataflow &dataflow,
+                                  const Placement &placement,
+                                  int64_t microBatches,
+                                  planning::Schedule schedule) {
+  ProgramOp program = dataflow.getProgram();
+  PlanSource source(dataflow);
+  OpBuilder builder(program.getContext());
+  builder.setInsertionPointAfter(program);
+  auto plan =
+      PlanOp::create(builder, program.getLoc(), microBatches,
+                     source.mesh.countRanks() > 1 ? source.mesh : nullptr);
+  plan.getBodyRegion().emplaceBlock();
+  StageBuilders stages;
+  for (int64_t index : llvm::seq(placement.stages))
+    stages.emplace_back(source, plan, index);
+  if (failed(outlineJobs(source, placement, stages))) {
+    plan.erase();
+    return failure();
+  }
+  exchangeShardsByBlock(source, stages);
+  addEndOfStep(source, stages);
+  for (StageBuilder &stage : stages)
+    emitJobs(stage, placement.stages, schedule, countRounds(program),
+             source.symbols);
+  program.erase();
+  return plan;
 }
 
 FailureOr<PlanOp> tuner::buildPlan(ProgramOp program,
@@ -86,8 +124,7 @@ FailureOr<PlanOp> tuner::buildPlan(ProgramOp program,
   if (failed(placement))
     return failure();
   int64_t microBatches = options.microBatches.value_or(placement->stages);
-  auto merge = program.getDeclared<GradientMergeAttr>();
-  int64_t rounds = merge ? merge.getSteps() : 1;
+  int64_t rounds = countRounds(program);
   if (failed(verifyCounts(loc, placement->stages, microBatches)))
     return failure();
   if (rounds > kMaxMicroBatches / microBatches)
@@ -97,30 +134,23 @@ FailureOr<PlanOp> tuner::buildPlan(ProgramOp program,
   microBatches *= rounds;
   if (failed(verifyCounts(loc, placement->stages, microBatches)))
     return failure();
-  PlanSource source(dataflow);
   warnOfCoupledRows(dataflow,
-                    microBatches * source.mesh.countRanks(kReplicaAxes));
+                    microBatches * program.getMesh().countRanks(kReplicaAxes));
 
-  OpBuilder builder(program.getContext());
-  builder.setInsertionPointAfter(program);
-  auto plan =
-      PlanOp::create(builder, loc, microBatches,
-                     source.mesh.countRanks() > 1 ? source.mesh : nullptr);
-  plan.getBodyRegion().emplaceBlock();
-  StageBuilders stages;
-  for (int64_t index : llvm::seq(placement->stages))
-    stages.emplace_back(source, plan, index);
-  if (failed(outlineJobs(source, *placement, stages))) {
-    plan.erase();
+  auto recompute = program.getDeclared<RecomputeAttr>();
+  if (!recompute)
+    return assemble(dataflow, *placement, microBatches, options.schedule);
+  auto assembleAnnotated = [&](ProgramOp each) -> FailureOr<PlanOp> {
+    Dataflow rewritten(each);
+    FailureOr<Placement> annotated = placeOps(rewritten, std::nullopt);
+    if (failed(annotated))
+      return failure();
+    return assemble(rewritten, *annotated, microBatches, options.schedule);
+  };
+  if (failed(recomputeToFit(dataflow, *placement, recompute.getMemoryLimit(),
+                            assembleAnnotated)))
     return failure();
-  }
-  exchangeShardsByBlock(source, stages);
-  addEndOfStep(source, stages);
-  for (StageBuilder &stage : stages)
-    emitJobs(stage, placement->stages, options.schedule, rounds,
-             source.symbols);
-  program.erase();
-  return plan;
+  return assembleAnnotated(program);
 }
 
 FailureOr<PlanOp> tuner::getOrBuildPlan(ModuleOp module, StringRef user) {

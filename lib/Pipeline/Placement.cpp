@@ -123,3 +123,9 @@ FailureOr<Placement> tuner::placeOps(const Dataflow &dataflow,
   }
   return placement;
 }
+
+void tuner::annotate(ArrayRef<Operation *> ops, const Placement &placement) {
+  for (Operation *op : ops)
+    TunerDialect::StageAttrHelper(op->getContext())
+        .setAttr(op, Builder(op).getI64IntegerAttr(placement.stageOf.at(op)));
+}

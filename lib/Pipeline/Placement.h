@@ -21,6 +21,9 @@ struct Placement {
 FailureOr<Placement> placeOps(const Dataflow &dataflow,
                               std::optional<int64_t> stages);
 
+/// Records the stages of `ops` as their `tuner.stage`.
+void annotate(ArrayRef<Operation *> ops, const Placement &placement);
+
 /// Places the anchored forward ops so that the stages' FLOPs are balanced.
 FailureOr<Placement> balanceForwardOps(const Dataflow &dataflow,
                                        int64_t stages);

@@ -31,11 +31,15 @@ public:
   RecomputeLadder(const Dataflow &dataflow, const SegmentOps &candidates,
                   double flopsPerByte);
 
+  /// The ladder of the segments whose ops `holds` is true of.
+  RecomputeLadder filter(function_ref<bool(Operation *)> holds) const;
+
   size_t getTopRung() const { return steps.size(); }
   SmallVector<Operation *> getChoice(size_t rung) const;
 
 private:
-  size_t segments;
+  RecomputeLadder() = default;
+
   /// A segment, and all that it then repeats.
   std::vector<std::pair<size_t, SmallVector<Operation *>>> steps;
 };

@@ -5,6 +5,8 @@
 #include "Pipeline/Recompute.h"
 #include "Support/FlowNetwork.h"
 
+#include <map>
+
 using namespace tuner;
 
 static double sizeOf(Value value) {
@@ -71,27 +73,34 @@ private:
 
 RecomputeLadder::RecomputeLadder(const Dataflow &dataflow,
                                  const SegmentOps &candidates,
-                                 double flopsPerByte)
-    : segments(candidates.size()) {
+                                 double flopsPerByte) {
   constexpr int kDoublings = 20;
-  SegmentOps current(segments);
+  SegmentOps current(candidates.size());
   for (int doubling : llvm::seq_inclusive(1, kDoublings)) {
     Pricing pricing(dataflow, candidates, flopsPerByte, 1 << doubling);
     for (auto [segment, ops] : llvm::enumerate(candidates)) {
       SmallVector<Operation *> chosen = llvm::filter_to_vector(
           ops, [&](Operation *op) { return pricing.repeats(op); });
-      if (chosen != current[segment])
+      if (!chosen.empty() && chosen != current[segment])
         current[segment] = steps.emplace_back(segment, chosen).second;
     }
   }
 }
 
 SmallVector<Operation *> RecomputeLadder::getChoice(size_t rung) const {
-  std::vector<ArrayRef<Operation *>> current(segments);
+  std::map<size_t, ArrayRef<Operation *>> current;
   for (const auto &[segment, ops] : ArrayRef(steps).take_front(rung))
     current[segment] = ops;
   SmallVector<Operation *> chosen;
-  for (ArrayRef<Operation *> ops : current)
+  for (ArrayRef<Operation *> ops : llvm::make_second_range(current))
     llvm::append_range(chosen, ops);
   return chosen;
+}
+
+RecomputeLadder
+RecomputeLadder::filter(function_ref<bool(Operation *)> holds) const {
+  RecomputeLadder part;
+  llvm::copy_if(steps, std::back_inserter(part.steps),
+                [&](const auto &step) { return holds(step.second.front()); });
+  return part;
 }

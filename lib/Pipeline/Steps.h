@@ -30,6 +30,9 @@ void shareTiedWeights(const PlanSource &source, StageBuilders &stages);
 /// Adds up the gradients of the stage's ranks, in buckets.
 void synchronizeGradients(StageBuilder &stage);
 
+/// Gives all replicas the mean of each buffer that the forward job assigns.
+void synchronizeBuffers(StageBuilder &stage);
+
 /// Unscales the gradients, has all ranks agree on whether any overflowed, and
 /// adapts the scale.
 void addLossScaling(const LossScaler &scaler, StageBuilders &stages);

@@ -1,4 +1,4 @@
-// The sums of gradients over ranks at the end of a step.
+// The sums of gradients and buffers over ranks at the end of a step.
 
 #include "Pipeline/Buckets.h"
 #include "Pipeline/Steps.h"
@@ -92,4 +92,26 @@ void tuner::synchronizeGradients(StageBuilder &stage) {
   for (const PendingGradient &gradient : gradients)
     if (gradient.value)
       stage.getJob(JobKind::Synchronize).write(gradient.slot, gradient.value);
+}
+
+void tuner::synchronizeBuffers(StageBuilder &stage) {
+  const PlanSource &source = stage.getSource();
+  MeshAxes axes = source.mesh.keepProper(kReplicaAxes);
+  auto buffers = llvm::filter_to_vector(
+      stage.listSlots(SlotKind::Parameter), [&](SlotOp slot) {
+        return stage.getJob(JobKind::Forward).isWriting(slot);
+      });
+  if (axes == MeshAxes::None || buffers.empty())
+    return;
+  JobBuilder &job = stage.getJob(JobKind::Synchronize);
+  TensorBuilder b = job.at(stage.getOp().getLoc());
+  // In f64, replicas that agree keep their value exactly.
+  auto terms = llvm::map_to_vector(buffers, [&](SlotOp slot) {
+    return b.cast(job.read(slot), b.getBuilder().getF64Type());
+  });
+  for (auto [slot, sum] : llvm::zip_equal(buffers, b.sumOverRanks(terms, axes)))
+    job.write(
+        slot,
+        b.cast(b.div(sum, static_cast<double>(source.mesh.countRanks(axes))),
+               slot.getTensorType().getElementType()));
 }

@@ -46,7 +46,8 @@ Dataset::Dataset(const Executable &executable, storage::TensorSource &data,
   if (rows < stepRows)
     throw storage::Error(describeTensor(data, first.name) + " has " +
                          std::to_string(rows) + " rows, but a step needs " +
-                         std::to_string(stepRows));
+                         std::to_string(stepRows) + ", in micro-batches of " +
+                         std::to_string(microBatchRows));
   if (stepRows == 0)
     return;
   stepsPerEpoch = rows / stepRows;

@@ -79,27 +79,22 @@ public:
   void start(size_t rank, size_t number, const StartCollective &collective,
              std::byte *arena) override {
     ranks[rank].arena = arena;
-    ranks[rank].collectives[number] = Progress::Started;
     const Group group(mesh, collective.axes, rank);
+    int64_t &arrivals = ranks[group.getRank(0)].collectives[number].arrivals;
+    if (++arrivals < group.getSize())
+      return;
+    arrivals = 0;
     arenas.clear();
-    for (int64_t member = 0; member < group.getSize(); ++member) {
-      const RankState &other = ranks[group.getRank(member)];
-      if (other.collectives[number] != Progress::Started)
-        return;
-      arenas.push_back(other.arena);
-    }
+    for (int64_t member = 0; member < group.getSize(); ++member)
+      arenas.push_back(ranks[group.getRank(member)].arena);
     for (const StartCollective::Part &part : collective.parts)
       exchange(collective, part, arenas);
     for (int64_t member = 0; member < group.getSize(); ++member)
-      ranks[group.getRank(member)].collectives[number] = Progress::Done;
+      ranks[group.getRank(member)].collectives[number].isDone = true;
   }
 
   bool tryFinish(size_t rank, size_t number) override {
-    Progress &progress = ranks[rank].collectives[number];
-    if (progress != Progress::Done)
-      return false;
-    progress = Progress::Idle;
-    return true;
+    return std::exchange(ranks[rank].collectives[number].isDone, false);
   }
 
   void poll() override {}
@@ -117,7 +112,11 @@ public:
   }
 
 private:
-  enum class Progress : uint8_t { Idle, Started, Done };
+  struct Progress {
+    /// Counted at the first member of the group.
+    int64_t arrivals = 0;
+    bool isDone = false;
+  };
 
   struct RankState {
     /// By receiver and tag. A message is null unless it is on its way.

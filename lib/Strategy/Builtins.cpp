@@ -130,6 +130,12 @@ static LogicalResult verifyPipeline(const Strategy &strategy,
     return emitError(strategy.getLoc(kSchedule))
            << "'" << kSchedule << "' is '" << schedule
            << "', but the schedules of tuner are 1F1B and F-then-B";
+  constexpr const char *kMicroBatches = "pipeline_configs.accumulate_steps";
+  if (strategy.get<int64_t>(kPipelineDegree) > 1 &&
+      !strategy.isGiven(kMicroBatches))
+    emitWarning(strategy.getLoc(kPipelineDegree))
+        << "with one micro-batch the stages never overlap; set '"
+        << kMicroBatches << "'";
   constexpr const char *kRows = "pipeline_configs.micro_batch_size";
   int64_t rows = strategy.get<int64_t>(kRows);
   if (strategy.isGiven(kRows) && facts.rows && rows != *facts.rows)
@@ -252,10 +258,6 @@ static MetaOptimizer recompute() {
                     .missingFeature = "recompute by patterns of ops",
                     .isOpaque = true}},
                   {"checkpoint_shape", inert(std::vector<double>())}},
-      // A memory limit is measured with the state that these declare.
-      .follows = {"data_parallel", "sharding", "gradient_merge",
-                  "gradient_clip", "lr_schedule", "lars", "lamb", "localsgd",
-                  "adaptive_localsgd", "dgc", "fp16_allreduce"},
       .verify =
           [](const Strategy &strategy, const ProgramFacts &) {
             return refuseBoth(strategy, kCheckpoints, kLimit);

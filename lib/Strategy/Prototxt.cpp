@@ -19,6 +19,7 @@ public:
       : name(name), input(text.data(), static_cast<int>(text.size())),
         tokens(&input, this) {
     tokens.set_comment_style(Tokenizer::SH_COMMENT_STYLE);
+    tokens.set_allow_f_after_float(true);
   }
 
   FailureOr<std::vector<Entry>> read() {
@@ -68,8 +69,8 @@ private:
     std::string path = prefix + take();
     entries.push_back({{loc, path}});
     bool hasColon = consume(":");
-    if (consume("{")) {
-      if (failed(readSection(path, depth + 1)))
+    if (bool isBraced = consume("{"); isBraced || consume("<")) {
+      if (failed(readSection(path, depth + 1, isBraced ? "}" : ">")))
         return failure();
     } else if (!hasColon) {
       return refuse("expected ':' or '{' after '" + path + "'");
@@ -81,14 +82,14 @@ private:
     return success();
   }
 
-  LogicalResult readSection(const std::string &path, int depth) {
+  LogicalResult readSection(const std::string &path, int depth, StringRef end) {
     entries.back().shape = Entry::Shape::Section;
     if (depth > kMaxSectionDepth)
       return refuse("sections nest more than " + Twine(kMaxSectionDepth) +
                     " deep");
     if (path.size() > kMaxSectionLength)
       return refuse("the name of this section is too long");
-    while (!consume("}"))
+    while (!consume(end))
       if (failed(readField(path + ".", depth)))
         return failure();
     return success();
@@ -120,7 +121,8 @@ private:
       text = "-";
     if (isAt(Tokenizer::TYPE_SYMBOL) || isAt(Tokenizer::TYPE_END))
       return refuse("expected a value for '" + entry.key + "'");
-    text += take();
+    bool isFloat = isAt(Tokenizer::TYPE_FLOAT);
+    text += StringRef(take()).rtrim(isFloat ? "fF" : "");
     return success();
   }
 

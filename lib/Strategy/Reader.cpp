@@ -93,8 +93,10 @@ static LogicalResult convert(const Item &item, std::string &text) {
   text = item.text;
   if (item.key.choices.empty())
     return success();
+  std::ranges::replace(text, '_', '-');
   for (const std::string &choice : item.key.choices) {
-    if (item.text.equals_insensitive(choice)) {
+    if (item.text.equals_insensitive(choice) ||
+        StringRef(text).equals_insensitive(choice)) {
       text = choice;
       return success();
     }
@@ -142,21 +144,30 @@ static std::string suggestKey(const StrategyKeys &keys, StringRef path) {
     return "; it has a no-break space where a plain one belongs";
   if (path.contains("//"))
     return "; a comment starts with '#', not '//'";
+  if (path.contains(':'))
+    return "; YAML needs a space after a colon";
   size_t start = path.rfind('.') + 1;
   StringRef section = path.take_front(start);
   StringRef name = path.drop_front(start);
   std::vector<std::string> siblings;
+  std::vector<std::string> useful;
   std::vector<std::string> elsewhere;
   for (const auto &[known, key] : keys) {
     StringRef rest = known;
     if (!key.isInert && rest.substr(rest.rfind('.') + 1) == name)
       elsewhere.push_back(known);
-    if (rest.consume_front(section))
-      siblings.push_back(rest.split('.').first.str());
+    if (!rest.consume_front(section))
+      continue;
+    siblings.push_back(rest.split('.').first.str());
+    if (!key.isInert && key.missingFeature.empty())
+      useful.push_back(rest.str());
   }
-  if (elsewhere.empty())
-    return suggest(name, siblings);
-  return "; did you mean '" + llvm::join(elsewhere, "' or '") + "'?";
+  if (!elsewhere.empty())
+    return "; did you mean '" + llvm::join(elsewhere, "' or '") + "'?";
+  std::string similar = suggest(name, siblings);
+  if (!similar.empty() || section.empty() || useful.empty())
+    return similar;
+  return "; the keys that take effect there are " + llvm::join(useful, ", ");
 }
 
 static LogicalResult bind(const Entry &entry, Strategy &strategy) {
@@ -230,6 +241,8 @@ static LogicalResult bindAll(ArrayRef<Entry> entries, Strategy &strategy) {
         failed(verifyVersion(entry, kStrategyVersion)))
       return failure();
   llvm::StringSet<> seen;
+  // The keys within a faulty section would only repeat its error.
+  std::optional<std::string> faulty;
   for (const Entry &entry : entries) {
     if (std::optional<StringRef> opaque =
             findOpaque(strategy.getKeys(), entry.key)) {
@@ -237,11 +250,12 @@ static LogicalResult bindAll(ArrayRef<Entry> entries, Strategy &strategy) {
         strategy.set(*opaque, true, entry.loc);
     } else if (!seen.insert(entry.key).second) {
       return emitError(entry.loc) << "'" << entry.key << "' is given twice";
-    } else if (failed(bind(entry, strategy))) {
-      return failure();
+    } else if (!(faulty && entry.key.starts_with(*faulty)) &&
+               failed(bind(entry, strategy))) {
+      faulty = entry.key + ".";
     }
   }
-  return success();
+  return failure(faulty.has_value());
 }
 
 //===----------------------------------------------------------------------===//

@@ -86,6 +86,9 @@ static LogicalResult resolveSharding(Strategy &strategy) {
       failed(resolveShardedMerge(strategy)));
 }
 
+constexpr std::array kOtherDegrees = {kShardingDegree, kTensorDegree,
+                                      kPipelineDegree};
+
 static LogicalResult resolveDataDegree(Strategy &strategy,
                                        std::optional<int64_t> ranks) {
   int64_t data = strategy.get<int64_t>(kDataDegree);
@@ -93,6 +96,12 @@ static LogicalResult resolveDataDegree(Strategy &strategy,
   if (data == 0)
     return emitError(loc) << "'" << kDataDegree
                           << "' must be -1 or at least 1, got 0";
+  if (!ranks && data < 0 && strategy.isGiven(kDataDegree) &&
+      llvm::any_of(
+          kOtherDegrees,
+          [&](StringRef path) { return strategy.isChanged(path); }))
+    emitWarning(loc) << "'" << kDataDegree << "' is -1, which without ranks= "
+                     << "means 1";
   if (!ranks)
     return success();
   if (isOn(strategy, "pipeline") && !strategy.isGiven(kPipelineDegree))
@@ -100,14 +109,17 @@ static LogicalResult resolveDataDegree(Strategy &strategy,
            << "ranks= needs the number of stages, in '" << kPipelineDegree
            << "'";
   uint64_t others = 1;
-  for (StringRef path : {kShardingDegree, kTensorDegree, kPipelineDegree})
+  for (StringRef path : kOtherDegrees)
     others =
         llvm::SaturatingMultiply<uint64_t>(others, strategy.get<int64_t>(path));
   auto left = static_cast<int64_t>(*ranks / others);
   if (*ranks < 1 || *ranks % others != 0)
     return emitError(loc) << "ranks=" << *ranks << " is not a multiple of "
                           << others << ", the product of the sharding, tensor "
-                          << "and pipeline degrees";
+                          << "and pipeline degrees, which are "
+                          << strategy.get<int64_t>(kShardingDegree) << ", "
+                          << strategy.get<int64_t>(kTensorDegree) << " and "
+                          << strategy.get<int64_t>(kPipelineDegree);
   if (data > 0 && data != left)
     return emitError(loc) << "'" << kDataDegree << "' is " << data
                           << ", but ranks=" << *ranks << " leaves " << left;
@@ -137,7 +149,8 @@ static void discardIdleConfigs(Strategy &strategy) {
       continue;
     if (strategy.isChanged(path) && !strategy.getKeys().at(path).isInert)
       emitWarning(strategy.getLoc(path))
-          << "'" << path << "' has no effect, because '" << name << "' is off";
+          << "'" << path << "' has no effect, because '" << name
+          << "' is off; add `" << name << ": true`";
     strategy.reset(path);
   }
 }
@@ -178,5 +191,10 @@ LogicalResult tuner::resolveStrategy(const MetaOptimizerRegistry &registry,
     if (!method.degreeKey.empty())
       followDegree(strategy, method);
   discardIdleConfigs(strategy);
+  // Only a plan shows whether a limit is met.
+  if (constexpr StringRef kLimit = "recompute_configs.memory_limit";
+      strategy.isGiven(kLimit) && strategy.isChanged(kLimit) &&
+      strategy.getKeys().contains("pipeline"))
+    strategy.set("pipeline", true, strategy.getLoc(kLimit));
   return refuseUnimplemented(strategy);
 }

@@ -4,6 +4,7 @@
 #include "tuner/Strategy/Builder.h"
 #include "tuner/Strategy/Passes.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 namespace tuner {
 #define GEN_PASS_DEF_STRATEGYPASS
@@ -95,6 +96,12 @@ struct StrategyPass : tuner::impl::StrategyPassBase<StrategyPass> {
   FailureOr<StrategyPipeline> build() {
     if (file.empty())
       return emitError(getOperation().getLoc(), "--strategy needs file=FILE");
+    // So it replaces no program, and no file with comments.
+    if (!save.empty() && (!StringRef(save).ends_with_insensitive(".json") ||
+                          llvm::sys::fs::equivalent(save, file)))
+      return emitError(getOperation().getLoc())
+             << "save= needs a .json file other than the strategy itself, got '"
+             << save << "'";
     if (ranks < 0)
       return emitError(getOperation().getLoc())
              << "ranks must be at least 1, got " << ranks.getValue();
@@ -105,6 +112,10 @@ struct StrategyPass : tuner::impl::StrategyPassBase<StrategyPass> {
     FailureOr<ProgramOp> program = findProgram(getOperation(), "--strategy");
     if (failed(program))
       return failure();
+    if (int64_t laidOut = program->getMesh().countRanks(); laidOut > 1)
+      return emitError(program->getLoc())
+             << "--strategy needs the program of one rank, but this one has "
+             << laidOut << " already; give all degrees in the strategy";
     StrategyOptions options{keepsCompatible};
     if (ranks > 0)
       options.ranks = ranks;

@@ -1,5 +1,6 @@
 #include "Strategy/Syntax.h"
 #include "Support/YamlFile.h"
+#include "mlir/IR/Diagnostics.h"
 
 using namespace tuner;
 namespace yaml = llvm::yaml;
@@ -20,7 +21,8 @@ public:
       if (failed(readSection(*mapping, "", 0)))
         return failure();
     } else if (!isNull(root)) {
-      return refuse(root, "expected lines of `key: value`");
+      return refuse(
+          root, "expected lines of `key: value`, with a space after the colon");
     }
     if (failed(finish()))
       return failure();
@@ -78,8 +80,9 @@ private:
       return readSection(*mapping, entry.key + ".", depth + 1);
     }
     if (isa_and_nonnull<yaml::AliasNode>(item))
-      return refuse(item, "'" + entry.key + "' has a YAML alias; write the " +
-                              "value out, and quote one that starts with '*'");
+      return emitError(entry.loc)
+             << "'" << entry.key << "' has a YAML alias; write the value out, "
+             << "and quote one that starts with '*'";
     auto *scalar = dyn_cast_or_null<yaml::ScalarNode>(item);
     if (!scalar)
       return refuse(item, "'" + entry.key +

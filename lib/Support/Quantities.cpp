@@ -36,7 +36,7 @@ FailureOr<int64_t> tuner::parseSize(StringRef text, StringRef option,
                                     Location loc) {
   constexpr double kMaxBytes = 0x1p62;
   std::optional<double> bytes = parseQuantity(text, "B");
-  if (!bytes)
+  if (!bytes || *bytes < 1)
     return emitError(loc) << option
                           << " must be a positive size with its unit, "
                           << "such as 32MiB or 80GiB, got '" << text << "'";

@@ -27,7 +27,7 @@ def saved_bytes(tuner, program, *passes):
 @pytest.mark.parametrize("stages", [1, 2, 5])
 @pytest.mark.parametrize("choice", ["--recompute", "--recompute=checkpoints=Attention_*"])
 def test_gradients_are_right_wherever_the_cuts_fall(tuner, choice, stages):
-    network = Transformer(layers=3).build(ROWS)
+    network = Transformer(layers=3, gated=True).build(ROWS)
     passes = [choice, split(stages, 2)]
     network.assert_two_steps(
         tuner.train(network.graph, rows=2, passes=passes, loss="cross-entropy", steps=2)
@@ -80,22 +80,29 @@ def test_copies_survive_clean_up(tuner):
     oracle.assert_same_training(cleaned, plain)
 
 
-def test_a_lower_limit_is_met_with_more_work(tuner):
-    program, data = load(tuner, DEEP)
+def fit(tuner, program, limit, schedule):
+    return tuner.transform(program, f"--recompute=memory-limit={limit}B", schedule)
+
+
+@pytest.mark.parametrize("schedule", [split(1, 1), split(3, 4), split(2, 4, "fthenb")])
+def test_a_lower_limit_is_met_with_more_work(tuner, schedule):
+    program, data = load(tuner, DEEP, rows=2)
+    data = {name: np.tile(rows, (2, 1)) for name, rows in data.items()}
     with refused("even with recompute") as caught:
-        tuner.transform(program, "--recompute=memory-limit=1KiB")
+        fit(tuner, program, 1024, schedule)
     least = int(re.search(r"\((\d+) bytes\)", caught.value.stderr)[1])
-    plain = tuner.run(program, data)
-    [most] = plain.report["peak_bytes"]
-    assert least < most / 2
+    whole = tuner.transform(program, schedule)
+    plain = tuner.run(whole, data, "--threads=1")
+    most = max(plain.report["peak_bytes"])
+    assert least < 0.6 * most
 
     flops = []
     for limit in np.linspace(most, least, 4, dtype=int):
-        fitted = tuner.transform(program, f"--recompute=memory-limit={limit}B")
+        fitted = fit(tuner, program, limit, schedule)
         result = tuner.run(fitted, data, "--threads=1")
         oracle.assert_same_training(result, plain)
-        # The libraries' scratch memory comes on top.
-        assert result.report["peak_bytes"][0] < limit + most / 10
+        # Messages and the libraries' scratch memory come on top.
+        assert max(result.report["peak_bytes"]) < limit + most / 10
         flops.append(tuner.describe(fitted)["matmul_flops"])
     assert flops == sorted(flops)
-    assert tuner.describe(program)["matmul_flops"] == flops[0] < flops[-1]
+    assert tuner.describe(whole)["matmul_flops"] == flops[0] < flops[-1]

@@ -118,3 +118,12 @@ def test_an_overflow_on_one_replica_skips_the_step_on_all(tuner, layout):
     assert [first.report["skipped_steps"], second.report["skipped_steps"]] == [0, 1]
     np.testing.assert_array_equal(second.state["w"], first.state["w"])
     assert second.state["stage0.loss_scale"] == 32
+
+
+@pytest.mark.parametrize("layout", ["--data-parallel=degree=3", sharding(3, 3)])
+def test_replicas_average_their_buffers(tuner, layout):
+    p = Program()
+    x = p.input("x", p.random.normal(size=(6, 8)), rows=1)
+    p.assign("total", p.add(p.weight("total", np.ones((1, 8)), frozen=True), x))
+    result = p.minimize_squares(p.linear(x, "w")).train(tuner, layout, steps=2)
+    np.testing.assert_allclose(result.state["total"][0], 1 + p.data["x"].sum(0) / 3, atol=1e-6)

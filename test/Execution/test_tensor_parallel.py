@@ -8,6 +8,7 @@ from harness import definitions, methods, networks, oracle
 from harness.driver import split
 from harness.graph import Graph
 from harness.precision import TOLERANCES, amp, distance
+from harness.programs import Program
 from harness.transformer import Transformer
 
 ROWS = 4
@@ -86,17 +87,45 @@ def test_sequence_parallelism_saves_fewer_bytes(tuner):
     assert sequences < 0.35 * whole < divided < 0.7 * whole
 
 
-def test_padding_stays_out_of_the_result_though_it_is_not_finite(tuner):
-    rng, g = np.random.default_rng(0), Graph()
-    x = g.input("features", rng.uniform(1, 2, (ROWS, 3)))
-    hidden = g.Log(g.MatMul(x, g.weight("up", rng.uniform(1, 2, (3, 5)))))
-    g.output(g.MatMul(hidden, g.weight("down", networks.matrix(rng, 5, 3))), ["batch", 3])
-    g.labels(rng.normal(size=(ROWS, 3)))
+def snake(p, x):
+    hidden = p.linear(x, "up", width=5)
+    alpha = p.weight("alpha", p.random.uniform(1, 2, 5))
+    alpha = p.view("broadcast", alpha, "dims = [1]", hidden.shape)
+    return p.linear(p.add(hidden, p.div(p.sin(p.mul(alpha, hidden)), alpha)), "down")
 
-    def loss(w, data):
-        return networks.mean_squared_error(np.log(data["features"] @ w["up"]) @ w["down"], data)
 
-    networks.Network(g, loss).assert_two_steps(tuner.train(g, passes=[divide(4)], steps=2))
+def logarithms(p, x):
+    hidden = p.linear(x, "up", width=5)
+    down = p.log(p.weight("down", p.random.uniform(1, 2, (5, 8))))
+    return p.matmul(p.log(p.mul(hidden, hidden)), down)
+
+
+def unit_rows(p, x):
+    x = p.softmax(p.linear(p.tanh(p.linear(x, "up", width=5)), "down"))
+    x = p.sub(x, 0.125)
+    scale = p.view("broadcast", p.weight("scale", np.ones(8)), "dims = [1]", x.shape)
+    return p.mul(p.mul(scale, p.log(p.abs(x))), p.div(x, p.sqrt(p.reduce("sum", p.mul(x, x)))))
+
+
+@pytest.mark.parametrize("build", [snake, logarithms, unit_rows])
+def test_padding_stays_out_of_the_result_though_it_is_not_finite(tuner, build):
+    p = Program("momentum, lr = 0.01")
+    p.minimize_squares(build(p, p.input("x", p.random.normal(size=(ROWS, 8)))))
+    passes = ["--lars", "--clip-gradients=norm=1"]
+    result = p.train(tuner, divide(3, sequences=True), *passes, steps=3)
+    whole = p.train(tuner, *passes, steps=3)
+    oracle.assert_same_training(result, whole)
+    assert methods.distance(result.state, whole.state, p.weights) < 1e-2
+
+
+def test_a_slice_across_two_segments_of_the_tokens(tuner):
+    p = Program()
+    x = p.input("x", p.random.normal(size=(1, 8, 6)))
+    x = p.view("softmax", p.linear(p.tanh(p.linear(x, "up")), "down"), "axis = 2", (1, 8, 8))
+    first, second, middle = (p.view("slice", x, f"axis = 1 start = {n}", (1, 4, 8)) for n in (0, 4, 1))
+    y = p.view("softmax", p.add(p.mul(first, second), middle), "axis = 2", (1, 4, 8))
+    p.minimize_squares(p.linear(y, "last"))
+    oracle.assert_same_training(p.train(tuner, divide(2, sequences=True)), p.train(tuner), 1e-4)
 
 
 def test_channels_between_two_convolutions(tuner):

@@ -68,3 +68,18 @@ tuner.program @rows_stay_apart(%x: !M) {
   %y = tuner.reduce_sum %p axes = [0, 1] : !M to tensor<f32>
   tuner.minimize %y : tensor<f32>
 }
+
+// -----
+
+!M = tensor<4x4xf32>
+tuner.parameter @total frozen : !M
+tuner.parameter @w : !M
+tuner.program @buffer_feeds_the_loss(%x: !M) {
+  // expected-warning @below {{the loss depends on @total, which changes with each micro-batch}}
+  %old = tuner.read @total : !M
+  %new = tuner.add %old, %x : !M
+  tuner.assign @total, %new : !M
+  %w = tuner.read @w : !M
+  %y = tuner.mul %new, %w : !M
+  tuner.minimize %y : !M
+}

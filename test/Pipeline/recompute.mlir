@@ -69,11 +69,16 @@ tuner.program @step(%x: !M) {
 // BF16: tuner.matmul {{.+}} {[[SECOND]] : {{.+}}<recompute>} : [[SECOND_TYPE]]
 // BF16: tuner.matmul {{.+}} {[[FIRST]] : {{.+}}<recompute>} : [[FIRST_TYPE]]
 
-// A limit that the plan meets repeats nothing, and draws no warning. The arena has 1280 bytes, so
-// one byte less repeats the earliest product.
-// RUN: tuner-opt %s --recompute=memory-limit=1GiB --remarks-filter=recompute 2>&1 \
-// RUN:   | %{check} --check-prefix=FITS --implicit-check-not=warning
-// FITS: remark: [Analysis] arena | Category:recompute | bytes=1280
-// RUN: tuner-opt %s --recompute=memory-limit=1279B | %{check} --check-prefix=TIGHT
-// TIGHT:      %[[IN:.+]] = tuner.barrier %x {{.+}}<recompute>
-// TIGHT-NEXT: tuner.matmul %[[IN]], {{.+}}<recompute>
+// A limit waits for the plan. One that is met repeats nothing. The arena has 1280 bytes, so one
+// byte less repeats the earliest product, and two stages fit as they are.
+// RUN: tuner-opt %s --recompute=memory-limit=1KiB | FileCheck %s --check-prefix=DECLARED
+// DECLARED: with [#tuner.recompute<memory_limit = 1024>]
+// DEFINE: %{fit} = tuner-opt %s --remarks-filter=recompute --recompute=memory-limit
+// RUN: %{fit}=1GiB --pipeline-split 2>&1 | %{check} --check-prefix=FITS --implicit-check-not=warning
+// FITS: remark: [Analysis] arena | Category:recompute | bytes=1280, stage=0
+// RUN: %{fit}=1279B --pipeline-split | FileCheck %s --check-prefix=TIGHT
+// TIGHT:      tuner.subprogram @stage0.backward
+// TIGHT:        %[[IN:.+]] = tuner.barrier
+// TIGHT-NEXT:   tuner.matmul %[[IN]],
+// TIGHT-NOT:    tuner.barrier
+// RUN: %{fit}=1279B --pipeline-split="stages=2 micro-batches=1" | not grep barrier

@@ -41,10 +41,11 @@ struct Flags {
       cl::Required, file, listed};
   cl::opt<std::string> weights{
       "weights",
-      cl::desc("ONNX or safetensors file (default: the imported model)"), file,
-      listed};
-  cl::opt<int64_t> steps{"steps", cl::desc("Optimizer updates to make"), number,
-                         listed};
+      cl::desc("A .safetensors or ONNX file (default: the imported model)"),
+      file, listed};
+  cl::opt<int64_t> steps{"steps",
+                         cl::desc("Steps to take, skipped ones included"),
+                         number, listed};
   cl::opt<int64_t> epochs{"epochs",
                           cl::desc("Passes over the data instead (default: 1)"),
                           cl::init(1), number, listed};

@@ -151,7 +151,7 @@ private:
   }
 
   const Dataflow &dataflow;
-  ProgramFacts facts;
+  WeightUses facts;
   int64_t degree;
   Division division;
 };

@@ -2,7 +2,7 @@
 
 using namespace tuner;
 
-ProgramFacts::ProgramFacts(const Dataflow &dataflow) : dataflow(dataflow) {
+WeightUses::WeightUses(const Dataflow &dataflow) : dataflow(dataflow) {
   for (Operation *op : dataflow.getLiveOps()) {
     auto read = dyn_cast<ReadOp>(op);
     if (read)
@@ -20,6 +20,11 @@ const Factor *tuner::findNewFactor(const FactorMap &map, int64_t axis) {
         factor.uses[0].tensor == map.getResultIndex())
       return &factor;
   return nullptr;
+}
+
+/// Ranks add up floats only.
+static bool canJoinParts(Operation *op, const Factor &factor) {
+  return factor.kind == Factor::Kind::Parallel || holdsFloats(op->getResult(0));
 }
 
 void SplitRegion::enter(Operation *op, const FactorMap &map,
@@ -50,8 +55,11 @@ bool SplitRegion::reach(Operation *op, TensorIndex tensor,
   std::optional<FactorSlicing> found = findFactor(map, tensor, slicing, units);
   if (auto *known = ops.find(op); known != ops.end() || !found)
     return found && known->second == *found;
+  const Factor &factor = map.getFactors()[found->factor];
+  if (!canJoinParts(op, factor))
+    return false;
   if (kind == Kind::Sequence &&
-      (map.getFactors()[found->factor].kind != Factor::Kind::Parallel ||
+      (factor.kind != Factor::Kind::Parallel ||
        isa<ContractionOpInterface>(op) || facts.dataflow.isInvariant(op)))
     return false;
   enter(op, map, *found);
@@ -125,6 +133,8 @@ bool SplitRegion::joinRanges() {
 
 bool SplitRegion::grow(Operation *seed, size_t factor) {
   FactorMap map(seed);
+  if (!canJoinParts(seed, map.getFactors()[factor]))
+    return false;
   enter(seed, map, {factor, {map.getFactors()[factor].size}});
   while (!pending.empty()) {
     auto [value, slicing] = pending.pop_back_val();
@@ -149,7 +159,10 @@ DividedIndex SplitRegion::addTo(Division &target, int64_t degree) const {
     bool isDivided = true;
     for (const Factor::Use &use : map.getFactors()[slicing.factor].uses) {
       auto whole = sliced.find({map.getTensor(use.tensor), use.axis});
-      if (use.start && whole == sliced.end())
+      // A slice must begin and end where segments of its operand do.
+      if (use.start &&
+          (whole == sliced.end() ||
+           findFactor(map, use.tensor, whole->second, units) != slicing))
         isDivided = false;
       else
         divided.splits[use.tensor] =

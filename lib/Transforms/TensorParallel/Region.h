@@ -11,8 +11,8 @@
 namespace tuner {
 
 /// What regions need to know of a program.
-struct ProgramFacts {
-  explicit ProgramFacts(const Dataflow &dataflow);
+struct WeightUses {
+  explicit WeightUses(const Dataflow &dataflow);
 
   const Dataflow &dataflow;
   /// The values that depend on a parameter. Any other is cheap enough to make
@@ -35,7 +35,7 @@ public:
   };
 
   /// The region stays clear of what `division` has divided already.
-  SplitRegion(const ProgramFacts &facts, const Division &division, Kind kind)
+  SplitRegion(const WeightUses &facts, const Division &division, Kind kind)
       : facts(facts), division(division), kind(kind) {}
 
   /// Starts from a whole factor of `seed`, and returns whether the index can be
@@ -61,7 +61,7 @@ private:
   bool visit(Value value, const Slicing &slicing);
   bool joinRanges();
 
-  const ProgramFacts &facts;
+  const WeightUses &facts;
   const Division &division;
   Kind kind;
   /// Each segment of each tensor in the region has this many.

@@ -2,6 +2,7 @@
 // results whole again. A later op that needs a part looks through that
 // collective, so most of them are dead at the end.
 
+#include "Analysis/Slicing.h"
 #include "Transforms/TensorParallel/Division.h"
 #include "tuner/IR/TensorBuilder.h"
 
@@ -64,6 +65,21 @@ static Value gather(TensorBuilder &b, Value part, SplitAttr split,
   return mapSegments(
       b, part, split, [&](int64_t size) { return split.getPartSize(size); },
       convert);
+}
+
+/// Padding can turn into a NaN, forward or backward, which a later sum would
+/// spread. So it is cleared in the operands of each op that computes, and
+/// thereby in their gradients. A stored weight's is zero, and a contraction
+/// keeps it so.
+static bool needsClearPadding(Operation *op, const Factor &factor,
+                              Value operand) {
+  if (!holdsFloats(operand) || onlyMoves(op) || isa<CastOp>(op) ||
+      factor.kind == Factor::Kind::Classes)
+    return false;
+  Operation *source = operand.getDefiningOp();
+  while (isa_and_nonnull<CastOp, TransposeOp, ReshapeOp>(source))
+    source = source->getOperand(0).getDefiningOp();
+  return !isa<ContractionOpInterface>(op) || !isa_and_nonnull<ReadOp>(source);
 }
 
 namespace {
@@ -154,6 +170,13 @@ private:
     return b.keepWhere(b.broadcast(isFirst, shapeOf(value)), value);
   }
 
+  Value clearPadding(Value part, SplitAttr split) {
+    Value &known = cleared[{part, split}];
+    if (!known)
+      known = b.fillPadding(part, split);
+    return known;
+  }
+
   SmallVector<Value> buildPart(Operation *op, const Factor &factor,
                                ArrayRef<SplitAttr> splits) {
     SmallVector<Value> operands;
@@ -161,8 +184,8 @@ private:
       Value own = provide(operand, split);
       if (factor.kind == Factor::Kind::Sum && !split)
         own = keepOnFirstRank(own);
-      else if (factor.kind == Factor::Kind::Sum && operands.empty())
-        own = b.fillPadding(own, split);
+      else if (split && needsClearPadding(op, factor, own))
+        own = clearPadding(own, split);
       operands.push_back(own);
     }
     SmallVector<Type> types;
@@ -183,9 +206,6 @@ private:
     for (auto [result, part, split] : llvm::zip_equal(
              op->getResults(), parts,
              ArrayRef(divided.splits).drop_front(op->getNumOperands()))) {
-      // Whatever becomes of padding, its gradient must not reach a weight.
-      if (split && isa<ContractionOpInterface>(op) && !result.use_empty())
-        part = b.fillPadding(part, split);
       if (factor.kind == Factor::Kind::Classes)
         substitute(result, part);
       else
@@ -198,7 +218,7 @@ private:
   const Division &division;
   DenseSet<Value> active;
   DenseMap<Value, Source> sources;
-  DenseMap<std::pair<Value, SplitAttr>, Value> provided;
+  DenseMap<std::pair<Value, SplitAttr>, Value> provided, cleared;
 };
 
 } // namespace

@@ -12,7 +12,7 @@ def Tuner_MeshIndexOp : Tuner_ComputeOp<"mesh_index"> {
   }];
   let arguments = (ins Tuner_MeshAxesAttr:$axes);
   let results = (outs Tuner_Counter:$result);
-  let assemblyFormat = "`over` $axes attr-dict";
+  let assemblyFormat = "`over` `` $axes attr-dict";
 }
 
 def Tuner_ExchangeOp : Tuner_ComputeOp<"exchange", [AttrSizedOperandSegments]> {
@@ -41,7 +41,7 @@ def Tuner_ExchangeOp : Tuner_ComputeOp<"exchange", [AttrSizedOperandSegments]> {
                                                   "tensor<i1>">>:$condition);
   let results = (outs Variadic<Tuner_Tensor>:$outputs);
   let assemblyFormat = [{
-    `` $kind $inputs `over` $axes (`as_f16` $as_f16^)? (`when` $condition^)?
+    `` $kind $inputs `over` `` $axes (`as_f16` $as_f16^)? (`when` $condition^)?
     attr-dict `:` functional-type($inputs, $outputs)
   }];
   let hasVerifier = 1;
@@ -62,7 +62,7 @@ class Tuner_CollectiveOp<string mnemonic, string arithmetic, list<Trait> traits>
 class Tuner_WholeCollectiveOp<string mnemonic, string arithmetic, Type type>
     : Tuner_CollectiveOp<mnemonic, arithmetic, [SameOperandsAndResultType]> {
   let arguments = (ins type:$input, Tuner_MeshAxesAttr:$axes);
-  let assemblyFormat = "$input `over` $axes attr-dict `:` type($result)";
+  let assemblyFormat = "$input `over` `` $axes attr-dict `:` type($result)";
 }
 
 class Tuner_AxisCollectiveOp<string mnemonic, string arithmetic, Type type,
@@ -70,7 +70,7 @@ class Tuner_AxisCollectiveOp<string mnemonic, string arithmetic, Type type,
     : Tuner_CollectiveOp<mnemonic, arithmetic, [SameOperandsAndResultElementType]> {
   let arguments = !con((ins type:$input, Tuner_MeshAxesAttr:$axes,
                             Tuner_IntAttr:$axis), flags);
-  let assemblyFormat = "$input `over` $axes `axis` `=` $axis " # format #
+  let assemblyFormat = "$input `over` `` $axes `axis` `=` $axis " # format #
                        " attr-dict `:` type($input) `to` type($result)";
   let hasVerifier = 1;
 }

@@ -45,6 +45,11 @@ def Tuner_GradientMergeAttr
   let parameters = (ins "int64_t":$steps, Tuner_Flag<"true">:$average);
 }
 
+def Tuner_RecomputeAttr : Tuner_Declaration<"Recompute", "recompute"> {
+  let summary = "Each stage recomputes what it must to fit; see `--recompute`";
+  let parameters = (ins "int64_t":$memory_limit);
+}
+
 def Tuner_GradientClipAttr : Tuner_Declaration<"GradientClip", "gradient_clip"> {
   let summary = "A limit on the norm of all gradients; see `--clip-gradients`";
   let parameters = (ins Tuner_Real:$norm);

@@ -274,7 +274,7 @@ def Tuner_ApplyUpdateOp : Tuner_CompositeOp<"apply_update",
   let results = (outs Tuner_F32s:$new_weight, Variadic<Tuner_F32s>:$new_state);
   let assemblyFormat = [{
     $optimizer $weight `,` $gradient `step` $step (`rate` $rate^)?
-    (`state` `(` $state^ `)`)? (`over` $axes^)? attr-dict `:` type($weight) ``
+    (`state` `(` $state^ `)`)? (`over` `` $axes^)? attr-dict `:` type($weight) ``
     custom<StateTypes>(ref($state), ref(type($weight)), type($state),
                        type($new_state))
   }];

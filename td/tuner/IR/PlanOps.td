@@ -44,7 +44,8 @@ def Tuner_ReturnOp : Tuner_Op<"return",
 }
 
 def Tuner_PlanOp : Tuner_Op<"plan", [IsolatedFromAbove, NoTerminator,
-    SingleBlock, NoRegionArguments, HasParent<"::mlir::ModuleOp">]> {
+    SingleBlock, NoRegionArguments, HasParent<"::mlir::ModuleOp">,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "One optimizer step, as a list of jobs for each stage";
   let description = [{
     Each stage runs on every rank of the `mesh`, or else on one, and each replica
@@ -54,6 +55,8 @@ def Tuner_PlanOp : Tuner_Op<"plan", [IsolatedFromAbove, NoTerminator,
     has one receive, for slots of the same types. (C3) No stages wait for each
     other in a cycle. (C4) Some stage has the loss and its count. (C5) A
     trainable parameter has a slot on one stage only.
+    (C6) At the end of a step, ranks can differ only where a slot's layout says so,
+    and those of a group agree on the condition of its collective.
 
     Example:
 
@@ -132,7 +135,8 @@ def Tuner_SlotOp : Tuner_InStageOp<"slot", NamesItsResult> {
 
     Constraints: (C1) the label and the type suit the kind. (C2) Only a state of
     type `tensor<f32>` has an `initial` value. (C3) Only state is `like` a
-    parameter, and only what goes with a parameter is `sharded`.
+    parameter, and only what goes with a parameter is `sharded`. Only that
+    and other state is `per_replica`.
 
     Example: `%ids = tuner.slot input "input_ids" : tensor<2x128xi64>`
   }];

@@ -55,8 +55,9 @@ def RecomputePass : Pass<"recompute", "::mlir::ModuleOp"> {
     one after each named node or module. What follows the last is not repeated,
     since backward starts there.
 
-    `memory-limit` repeats as little as lets the arena of a one-stage plan fit:
-    first the ops that free the most bytes for their time, in the earliest blocks.
+    `memory-limit` only declares `#tuner.recompute`. When the plan is built, each
+    stage then repeats as little as lets it fit: first the ops that free the most
+    bytes for their time, in the earliest blocks.
 
     ```mlir
     %h = tuner.tanh %x : tensor<4xf32>
@@ -66,8 +67,8 @@ def RecomputePass : Pass<"recompute", "::mlir::ModuleOp"> {
     has, if `%h` is within a segment and `%x` comes from outside,
 
     ```mlir
-    %0 = tuner.barrier %x : tensor<4xf32>
-    %1 = tuner.tanh %0 {tuner.role = #tuner.role<recompute>} : tensor<4xf32>
+    %0 = tuner.barrier %x {tuner.role = #tuner.role<recompute>} : tensor<4xf32>
+    %1 = tuner.tanh %0 {tuner.origin = 0, tuner.role = #tuner.role<recompute>} : tensor<4xf32>
     %dw = tuner.mul %dy, %1 : tensor<4xf32>
     ```
   }];

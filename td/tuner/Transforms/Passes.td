@@ -72,7 +72,7 @@ def TensorParallelPass : Pass<"tensor-parallel", "::mlir::ModuleOp"> {
     %y = tuner.matmul %h, %down : (tensor<4x32xf32>, tensor<32x8xf32>) -> tensor<4x8xf32>
     ```
 
-    becomes, with `degree=2` and an `%x` that has a gradient,
+    becomes, with `degree=2` and an `%x` that earlier layers make,
 
     ```mlir
     %0 = tuner.fan_out %x over tensor : tensor<4x8xf32>
@@ -154,7 +154,7 @@ def GradientMergePass : DeclarationPass<"gradient-merge", [{
 def ClipGradientsPass : DeclarationPass<"clip-gradients", [{
     Multiplies all gradients by `min(1, norm / (n + 1e-6))`, as PyTorch does,
     where `n` is the norm of the unscaled gradients of the whole model.
-  }], "=norm=1", "#tuner.gradient_clip<norm = 1.0>"> {
+  }], "=norm=1", "#tuner.gradient_clip<norm = 1.000000e+00>"> {
   let summary = "Limit the norm of all gradients together";
   let options = [Option<"norm", "norm", "double", "0", "The largest norm">];
 }
@@ -162,7 +162,8 @@ def ClipGradientsPass : DeclarationPass<"clip-gradients", [{
 def LRSchedulePass : DeclarationPass<"lr-schedule", [{
     Update `t`, counted from 1, multiplies the learning rate by `t / warmup-steps`
     during the warm-up. Then the factor falls from 1 to `final-ratio`: until
-    `total-steps` along a line or half a cosine, or as `sqrt(warmup-steps / t)`.
+    `total-steps` along a line or half a cosine, or as
+    `sqrt(max(warmup-steps, 1) / t)`.
     A step that the loss scaler skips does not count.
   }], "=warmup-steps=100", "#tuner.lr_schedule<decay = constant, warmup_steps = 100>"> {
   let summary = "Warm the learning rate up, and let it decay";

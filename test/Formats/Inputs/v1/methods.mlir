@@ -14,7 +14,8 @@ module attributes {tuner.format = 1} {
   }
 
   tuner.program @sparse(%x: tensor<4xf32>) optimizer <momentum>
-      with [#tuner.dgc<begin_step = 1, rampup_steps = 2, min_elements = 4, sparsity = [0.5, 0.75]>] {
+      with [#tuner.dgc<begin_step = 1, rampup_steps = 2, min_elements = 4, sparsity = [0.5, 0.75]>,
+            #tuner.recompute<memory_limit = 1024>] {
     tuner.minimize %x : tensor<4xf32>
   }
 
