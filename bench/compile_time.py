@@ -97,7 +97,11 @@ def list_passes(replicas: int | None) -> list[str]:
         "--recompute",
         f"--zero-sharding=degree={replicas}",
     ]
-    return ["--amp-bf16", *(layout if replicas else []), "--pipeline-split=stages=8 micro-batches=32"]
+    return [
+        "--amp-bf16",
+        *(layout if replicas else []),
+        "--pipeline-split=stages=8 micro-batches=32",
+    ]
 
 
 def compare(folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:

@@ -81,14 +81,18 @@ def run_pytorch_rank(rank: int, layout: str, data: Path, steps: int, report: Pat
     optimizer: torch.optim.Optimizer
     if layout == "sharding-1":
         parameters = model.parameters()
-        optimizer = ZeroRedundancyOptimizer(parameters, torch.optim.AdamW, lr=LEARNING_RATE, fused=True)
+        optimizer = ZeroRedundancyOptimizer(
+            parameters, torch.optim.AdamW, lr=LEARNING_RATE, fused=True
+        )
     else:
         # The fused update takes whole or divided tensors, but no mixture of them.
         kinds = {type(each) for each in model.parameters()}
         groups = [{"params": [p for p in model.parameters() if type(p) is kind]} for kind in kinds]
         optimizer = torch.optim.AdamW(groups, lr=LEARNING_RATE, fused=True)
     first = rank * count_rows(layout) % ROWS
-    batch = {name: rows[first : first + count_rows(layout)] for name, rows in load_file(data).items()}
+    batch = {
+        name: rows[first : first + count_rows(layout)] for name, rows in load_file(data).items()
+    }
 
     result = Round([], [])
     for _ in range(steps):

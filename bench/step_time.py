@@ -155,7 +155,9 @@ def pytorch_round(workload: Workload, precision: str, steps: int) -> Round:
     return Round(losses, seconds)
 
 
-def tuner_round(workload: Workload, program: Path, options: argparse.Namespace, launcher: Sequence[str] = ()) -> Round:
+def tuner_round(
+    workload: Workload, program: Path, options: argparse.Namespace, launcher: Sequence[str] = ()
+) -> Round:
     report = program.with_suffix(".json")
     flags = [f"--steps={options.steps}", f"--threads={options.threads}", "--no-shuffle"]
     files = [f"--data={workload.data}", f"--report={report}"]

@@ -129,7 +129,10 @@ def test_adaptive_local_sgd_follows_the_loss_and_the_rate(tuner, begin):
         "--lr-schedule=decay=linear total-steps=40",
         split(2, 2),
     ]
-    method = {"local": LocalSGD(5, begin, adaptive=True), "factor": methods.schedule(0, "linear", 40)}
+    method = {
+        "local": LocalSGD(5, begin, adaptive=True),
+        "factor": methods.schedule(0, "linear", 40),
+    }
     result = check(tuner, passes, "momentum", MOMENTUM, rows=2, steps=24, replicas=3, **method)
     assert result.state["stage0.average_interval"] == result.state["stage1.average_interval"] != 5
 

@@ -48,14 +48,19 @@ def test_layout_gives_the_gradients_and_state_of_one_batch(tuner, rows, ranks, p
     whole = tuner.train(network.graph, **options)
     oracle.assert_same_training(result, whole)
     assert methods.distance(result.state, whole.state, network.graph.weights) < 1e-5
-    [velocity] = (each for name, each in result.state.items() if "embedding.momentum_buffer" in name)
+    [velocity] = (
+        each for name, each in result.state.items() if "embedding.momentum_buffer" in name
+    )
     assert oracle.relative_error(velocity, whole.state["stage0.embedding.momentum_buffer"]) < 1e-5
 
 
 @pytest.mark.parametrize("name", ["data", "data_merge_pipeline", "sharding_recompute"])
 def test_layout_draws_the_same_dropout_masks(tuner, name):
     rows, _, passes = LAYOUTS[name]
-    graph, options = Transformer(dropout=0.3).build(ROWS).graph, {"loss": "cross-entropy", "steps": 2}
+    graph, options = (
+        Transformer(dropout=0.3).build(ROWS).graph,
+        {"loss": "cross-entropy", "steps": 2},
+    )
     whole = tuner.train(graph, **options)
     oracle.assert_same_training(tuner.train(graph, rows=rows, passes=passes, **options), whole)
 

@@ -37,12 +37,18 @@ CONFLICTS = [
     {"localsgd", "adaptive_localsgd"},
     *({"dgc", other} for other in ("lars", "lamb", "sharding", "tensor_parallel")),
     *({"dgc", other} for other in ("gradient_clip", "fp16_allreduce")),
-    *map(set, itertools.product(("localsgd", "adaptive_localsgd"), ("dgc", "sharding", "fp16_allreduce"))),
+    *map(
+        set,
+        itertools.product(("localsgd", "adaptive_localsgd"), ("dgc", "sharding", "fp16_allreduce")),
+    ),
 ]
 
 
 def write_strategy(tuner, names):
-    degrees = {"dp_degree": 1 + bool(NEED_REPLICAS & set(names)), "pp_degree": 1 + ("pipeline" in names)}
+    degrees = {
+        "dp_degree": 1 + bool(NEED_REPLICAS & set(names)),
+        "pp_degree": 1 + ("pipeline" in names),
+    }
     strategy = {"hybrid_configs": degrees}
     for name in names:
         settings = STRATEGIES[name][0]
@@ -67,7 +73,10 @@ def programs(binaries, tmp_path_factory):
 
 @pytest.mark.parametrize("pair", itertools.combinations(STRATEGIES, 2), ids="+".join)
 def test_pair(tuner, programs, pair):
-    program, strategy = programs["adam" if "lamb" in pair else "momentum"], write_strategy(tuner, pair)
+    program, strategy = (
+        programs["adam" if "lamb" in pair else "momentum"],
+        write_strategy(tuner, pair),
+    )
     if set(pair) in CONFLICTS:
         with refused(*(f"'{name}'" for name in pair)):
             tuner.transform(program, strategy)
@@ -75,7 +84,9 @@ def test_pair(tuner, programs, pair):
 
     result = tuner.run(tuner.transform(program, strategy), GRAPH.data, steps=STEPS)
     reference = build_reference(pair)
-    assert result.ranks == reference.replicas * 2 ** len({"pipeline", "tensor_parallel"} & set(pair))
+    assert result.ranks == reference.replicas * 2 ** len(
+        {"pipeline", "tensor_parallel"} & set(pair)
+    )
     tolerance = 2e-4
     if {"amp", "fp16_allreduce"} & set(pair):
         # Rounding can change the sign of a tiny gradient, and which entries are the largest.
@@ -84,7 +95,15 @@ def test_pair(tuner, programs, pair):
 
 
 def test_the_order_of_a_file_does_not_matter(tuner, programs):
-    names = ["amp", "recompute", "gradient_merge", "sharding", "pipeline", "tensor_parallel", "lars"]
+    names = [
+        "amp",
+        "recompute",
+        "gradient_merge",
+        "sharding",
+        "pipeline",
+        "tensor_parallel",
+        "lars",
+    ]
     rng = np.random.default_rng(0)
     strategies = [write_strategy(tuner, rng.permutation(names).tolist()) for _ in range(6)]
     assert len({tuner.call("tuner-opt", programs["momentum"], each) for each in strategies}) == 1

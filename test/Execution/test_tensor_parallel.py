@@ -122,7 +122,9 @@ def test_a_slice_across_two_segments_of_the_tokens(tuner):
     p = Program()
     x = p.input("x", p.random.normal(size=(1, 8, 6)))
     x = p.view("softmax", p.linear(p.tanh(p.linear(x, "up")), "down"), "axis = 2", (1, 8, 8))
-    first, second, middle = (p.view("slice", x, f"axis = 1 start = {n}", (1, 4, 8)) for n in (0, 4, 1))
+    first, second, middle = (
+        p.view("slice", x, f"axis = 1 start = {n}", (1, 4, 8)) for n in (0, 4, 1)
+    )
     y = p.view("softmax", p.add(p.mul(first, second), middle), "axis = 2", (1, 4, 8))
     p.minimize_squares(p.linear(y, "last"))
     oracle.assert_same_training(p.train(tuner, divide(2, sequences=True)), p.train(tuner), 1e-4)
@@ -133,7 +135,9 @@ def test_channels_between_two_convolutions(tuner):
     x = g.input("features", rng.normal(size=(ROWS, 2, 6, 6)))
     first = g.weight("first", rng.normal(0, 0.3, (5, 2, 3, 3)))
     hidden = g.Tanh(g.Conv(x, first, g.weight("bias", rng.normal(size=5))))
-    g.output(g.Conv(hidden, g.weight("second", rng.normal(0, 0.2, (2, 5, 3, 3)))), ["batch", 2, 2, 2])
+    g.output(
+        g.Conv(hidden, g.weight("second", rng.normal(0, 0.2, (2, 5, 3, 3)))), ["batch", 2, 2, 2]
+    )
     g.labels(rng.normal(size=(ROWS, 2, 2, 2)))
 
     def loss(w, data):

@@ -83,7 +83,9 @@ class Transformer:
     def _mix(self, ops, scope, x):
         up, *gates = self._project(ops, f"{scope}.in", x, [self.hidden] * (1 + self.gated))
         up = ops.mul(up, ops.sigmoid(*gates)) if gates else ops.gelu(up)
-        return self._linear(ops, f"{scope}.out", ops.dropout(up, self.dropout), self.hidden, self.width)
+        return self._linear(
+            ops, f"{scope}.out", ops.dropout(up, self.dropout), self.hidden, self.width
+        )
 
 
 class _OnnxOps:
@@ -109,7 +111,11 @@ class _NumpyOps:
     def __init__(self, weights):
         self.weights = weights
         self.add, self.mul, self.matmul = np.add, np.multiply, np.matmul
-        self.transpose, self.gelu, self.sigmoid = np.transpose, definitions.gelu, definitions.sigmoid
+        self.transpose, self.gelu, self.sigmoid = (
+            np.transpose,
+            definitions.gelu,
+            definitions.sigmoid,
+        )
         self.layer_norm, self.rms_norm = definitions.layer_norm, definitions.rms_norm
         self.attention = definitions.attention
 
