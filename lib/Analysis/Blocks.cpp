@@ -61,8 +61,8 @@ public:
       Operation *op = *llvm::find_if(chain.getOps().drop_front(start),
                                      llvm::IsaPred<ContractionOpInterface>);
       // Rows may be flattened in one place and not in another.
-      links.push_back({op->getName().getAsOpaquePointer(),
-                       op->getOperand(1).getType().getAsOpaquePointer()});
+      links.emplace_back(op->getName().getAsOpaquePointer(),
+                         op->getOperand(1).getType().getAsOpaquePointer());
     }
     starts.push_back(chain.getOps().size());
   }

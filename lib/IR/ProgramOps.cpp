@@ -252,7 +252,7 @@ RankedTensorType ParameterOp::getPartType() {
 template <typename Op>
 static FailureOr<ParameterOp> resolveParameter(Op op, Type type,
                                                SymbolTableCollection &symbols) {
-  ParameterOp parameter =
+  auto parameter =
       symbols.lookupNearestSymbolFrom<ParameterOp>(op, op.getParameterAttr());
   if (!parameter)
     return op.emitOpError() << op.getParameterAttr() << " is no parameter";

@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pytest
-from harness import tensor_files
 from harness.driver import split
 from harness.precision import amp
 from harness.programs import Program

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from harness import tensor_files
 from harness.driver import Refusal, split
 from harness.graph import Graph
 from harness.precision import STEPS_TO_SETTLE, TOLERANCES, amp, distance, measure

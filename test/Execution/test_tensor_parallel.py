@@ -31,7 +31,7 @@ def list_split(program):
     return {line.split()[1][1:] for line in lines if "tuner.parameter" in line and "split" in line}
 
 
-# No size but the width and the length is a multiple of 3, and 4 divides neither vocabulary nor length.
+# 3 divides none of the layers, and 4 neither the vocabulary nor the tokens.
 @pytest.mark.parametrize(("degree", "sequences"), [(2, False), (3, False), (2, True), (4, True)])
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 def test_transformer(tuner, model, degree, sequences):

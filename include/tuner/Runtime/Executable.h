@@ -136,10 +136,9 @@ struct ReportGradients {
   std::vector<PlacedTensor> gradients;
 };
 
-using Instruction =
-    std::variant<RunLaunches, LoadInput, LoadRandomKey, Send, Receive,
-                 StartCollective, FinishCollective, ReportLoss, ReportOverflow,
-                 ReportGradients>;
+using Instruction = std::variant<RunLaunches, LoadInput, LoadRandomKey, Send,
+                                 Receive, StartCollective, FinishCollective,
+                                 ReportLoss, ReportOverflow, ReportGradients>;
 
 struct Constant {
   Offset offset = 0;

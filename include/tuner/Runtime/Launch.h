@@ -138,9 +138,9 @@ struct CumSum {
   ElementType element = ElementType::F32;
 };
 
-/// `tuner.top_k` on each of `rows` rows of `size` f32: the places of the `count`
-/// largest, from the largest down, and the first of equal ones first. A NaN is
-/// the largest. Operands: input, i64 result.
+/// `tuner.top_k` on each of `rows` rows of `size` f32: the places of the
+/// `count` largest, from the largest down, and the first of equal ones first. A
+/// NaN is the largest. Operands: input, i64 result.
 struct TopK {
   int64_t rows = 1, size = 0, count = 0;
 };

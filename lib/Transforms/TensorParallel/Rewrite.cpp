@@ -143,9 +143,10 @@ private:
   }
 
   Value makePart(Value value, SplitAttr split) {
-    if (auto [local, had] = sources.lookup(value); local && !had)
+    auto [local, had] = sources.lookup(value);
+    if (local && !had)
       return scatter<ReduceScatterOp>(b, local, split);
-    else if (had == split)
+    if (had == split)
       return local;
     Operation *producer = value.getDefiningOp();
     if (!producer)

@@ -147,7 +147,7 @@ class Training:
     lr: float
     rows: int
     replicas: int = 1
-    factor: Callable = schedule()
+    factor: Callable | None = None
     gradient_factor: float = 1
     clip_norm: float | None = None
     as_half: bool = False
@@ -165,7 +165,7 @@ class Training:
             parts = [{k: v[own] for k, v in data.items()} for own in np.split(rows, self.replicas)]
             own_losses, gradients = zip(*map(loss_and_gradients, weights, parts), strict=True)
             losses.append(np.mean(own_losses))
-            lr = self.lr * self.factor(step)
+            lr = self.lr * (self.factor(step) if self.factor else 1)
             weights = self._update(weights, gradients, states, step, lr)
             if is_due and is_due(step, losses[-1], lr):
                 weights = [_mean(weights)] * self.replicas
