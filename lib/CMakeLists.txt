@@ -1,5 +1,6 @@
 add_subdirectory(Storage)
 add_subdirectory(Planning)
+add_subdirectory(Charts)
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Device)
