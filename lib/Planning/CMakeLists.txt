@@ -1,2 +1,10 @@
 add_tuner_library(TunerPlanning PLAIN
-  Arena.cpp Deadlock.cpp Partition.cpp Schedule.cpp)
+  Arena.cpp
+  Deadlock.cpp
+  NamedSchedules.cpp
+  Partition.cpp
+  Schedule.cpp
+  ScheduleCsv.cpp
+  Simulate.cpp
+  Solver.cpp
+  LINK TunerStorage)
