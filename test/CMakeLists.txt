@@ -15,6 +15,7 @@ function(add_tuner_unit_test name)
 endfunction()
 
 add_subdirectory(Analysis)
+add_subdirectory(Charts)
 add_subdirectory(Planning)
 add_subdirectory(Precision)
 add_subdirectory(Storage)
