@@ -36,12 +36,9 @@ function addHeadline() {
   );
   if (chart.lowerBound > 0) {
     const gap = chart.stepTime / chart.lowerBound - 1;
-    const side = gap > 0 ? "above" : "below";
-    addFigure(
-      "Lower bound",
-      formatTime(chart.lowerBound),
-      gap === 0 ? "the step meets it" : `the step is ${(100 * Math.abs(gap)).toFixed(2)}% ${side} it`,
-    );
+    const distance = `${(100 * Math.abs(gap)).toFixed(2)}% ${gap > 0 ? "above" : "below"}`;
+    const detail = gap === 0 ? "the step meets it" : `the step is ${distance} it`;
+    addFigure("Lower bound", formatTime(chart.lowerBound), detail);
   }
   const total = ranks.length * chart.end;
   const idle = Math.max(0, total - sum(ranks.flatMap((rank) => rank.busy)));

@@ -4,16 +4,13 @@ const ROWS_AT_ONCE = 200;
 const MIN_ROWS_FOR_FILTER = 20;
 
 /** Such as `1,024`, `12.5%` or `4.00 KiB`, or a mark for no value. */
-const looksNumeric = (cell = "") => /^(-?|[-+]?\d[\d,.]*(e[-+]?\d+)?( \S{1,7}|%)?)$/.test(cell);
+const looksNumeric = (cell = "") => /^(-?|[-+]?\d[\d,.]*(e[-+]?\d+)?( \D{1,7}|%)?)$/.test(cell);
 
 function addTable({ title, header, rows }) {
   const isNumeric = header.map((_, column) => rows.every((row) => looksNumeric(row[column])));
+  const getClass = (column) => (column > 0 && isNumeric[column] ? "number" : "");
   const makeRow = (tag, cells) =>
-    element(
-      "tr",
-      "",
-      ...cells.map((cell, column) => element(tag, column && isNumeric[column] ? "number" : "", cell)),
-    );
+    element("tr", "", ...cells.map((cell, column) => element(tag, getClass(column), cell)));
   const body = element("tbody");
   const table = element("table", "", element("thead", "", makeRow("th", header)), body);
   const scroller = element("div", "scroller", table);

@@ -12,17 +12,6 @@ function lighten(color, amount) {
   return `rgb(${channels.map((value) => value + (255 - value) * amount)})`;
 }
 
-/** Spans that overlap, joined, as pairs of a start and an end. */
-function mergeSpans(spans) {
-  const merged = [];
-  for (const { start, end } of spans) {
-    const last = merged.at(-1);
-    if (last && start <= last.end) last.end = Math.max(last.end, end);
-    else merged.push({ start, end });
-  }
-  return merged;
-}
-
 /** The share of each of `count` equal parts of the view that each group of spans covers. */
 function binSpans(spans, count, groups, getGroup) {
   const shares = Array.from({ length: groups }, () => new Float32Array(count));
@@ -72,7 +61,7 @@ class Timeline {
   /** Rounded to a pixel of the device, and kept within the plot. */
   toX(time) {
     const x = this.left + clamp((time - view.start) / view.length, 0, 1) * this.width;
-    return Math.round(x * devicePixelRatio) / devicePixelRatio;
+    return Math.round(x * this.pixelRatio) / this.pixelRatio;
   }
 
   paint() {
@@ -80,8 +69,12 @@ class Timeline {
     const context = (this.context = resetCanvas(this.canvas, width, this.height));
     const nameWidth = largest(ranks.map(({ name }) => context.measureText(name).width));
     this.left = Math.ceil(Math.min(nameWidth, MAX_NAME_WIDTH, width / 4)) + 10;
+    this.pixelRatio = devicePixelRatio;
     this.width = Math.max(width - this.left, 1);
     this.bins = Math.ceil(this.width / BIN_WIDTH);
+    this.edges = Array.from({ length: this.bins + 1 }, (_, bin) =>
+      this.toX(view.timeAt(bin / this.bins)),
+    );
     this.colors = chart.kinds.map(({ letter }) => getColor(letter));
 
     this.paintAxis();
@@ -92,7 +85,7 @@ class Timeline {
       this.paintName(rank.name, top);
       context.fillStyle = getColor("idle");
       context.fillRect(this.left, top, this.width, this.barHeight);
-      if (isDense) this.paintShares(visible[index], top);
+      if (isDense) this.paintShares(rank, visible[index], top);
       else this.paintTasks(rank, visible[index], top);
       this.paintLane(rank, top + this.barHeight + 1, isDense);
     });
@@ -152,52 +145,54 @@ class Timeline {
       context.fillRect(x, top, width, this.barHeight);
 
       const label = series.chunk < 0 ? series.name : `${microBatch}`;
-      if (width < 5 * label.length || width < context.measureText(label).width + 1) continue;
+      // A label may be squeezed a little.
+      if (width < 4 * label.length || width < 0.85 * context.measureText(label).width) continue;
       context.fillStyle = styles.get(series).ink;
-      context.fillText(label, x + width / 2, top + this.barHeight / 2 + 0.5);
+      context.fillText(label, x + width / 2, top + this.barHeight / 2 + 0.5, width - 1);
     }
     context.restore();
   }
 
-  /** Calls `paint(x, width, bin)` for each bin. */
-  forEachBin(paint) {
+  /** Fills from `bottom` up to each bin's level, which is a share of `height`. */
+  paintLevels(levels, bottom, height) {
+    const { context, edges } = this;
+    context.beginPath();
+    context.moveTo(edges[0], bottom);
     for (let bin = 0; bin < this.bins; ++bin) {
-      const x = this.toX(view.timeAt(bin / this.bins));
-      paint(x, this.toX(view.timeAt((bin + 1) / this.bins)) - x, bin);
+      context.lineTo(edges[bin], bottom - levels[bin] * height);
+      context.lineTo(edges[bin + 1], bottom - levels[bin] * height);
     }
+    context.lineTo(edges[this.bins], bottom);
+    context.fill();
   }
 
-  paintShares(spans, top) {
-    const shares = binSpans(spans, this.bins, chart.kinds.length, (span) => span.series.kind);
-    const levels = new Float32Array(this.bins);
-    shares.forEach((share, kind) => {
+  paintShares(rank, spans, top) {
+    const levels = binSpans(spans, this.bins, chart.kinds.length, (span) => span.series.kind);
+    for (let kind = 1; kind < levels.length; ++kind)
+      for (let bin = 0; bin < this.bins; ++bin) levels[kind][bin] += levels[kind - 1][bin];
+    // From the top down, so that each kind covers the lower part of the one before.
+    for (let kind = levels.length - 1; kind >= 0; --kind) {
       this.context.fillStyle = this.colors[kind];
-      this.forEachBin((x, width, bin) => {
-        const height = share[bin] * this.barHeight;
-        levels[bin] += height;
-        if (height > 0) this.context.fillRect(x, top + this.barHeight - levels[bin], width, height);
-      });
-    });
+      if (rank.busy[kind] > 0) this.paintLevels(levels[kind], top + this.barHeight, this.barHeight);
+    }
   }
 
   paintLane(rank, top, isDense) {
     const { context } = this;
-    const spans = mergeSpans(findSpans(rank.communication, view.start, view.end));
+    const spans = findSpans(rank.communication, view.start, view.end);
     context.fillStyle = getColor("communication");
-    if (!isDense) {
-      for (const { start, end } of spans) {
-        const x = this.toX(start);
-        context.fillRect(x, top, Math.max(this.toX(end) - x, 1), this.laneHeight);
-      }
+    if (isDense) {
+      // Even a little shows.
+      const [shares] = binSpans(spans, this.bins, 1, () => 0);
+      const levels = shares.map((share) => share && clamp(share, 0.3, 1));
+      this.paintLevels(levels, top + this.laneHeight, this.laneHeight);
       return;
     }
-    const [share] = binSpans(spans, this.bins, 1, () => 0);
-    this.forEachBin((x, width, bin) => {
-      if (share[bin] === 0) return;
-      context.globalAlpha = clamp(share[bin], 0.2, 1);
-      context.fillRect(x, top, width, this.laneHeight);
-    });
-    context.globalAlpha = 1;
+    for (const { start, end } of spans) {
+      const x = this.toX(start);
+      if (end >= view.start)
+        context.fillRect(x, top, Math.max(this.toX(end) - x, 1), this.laneHeight);
+    }
   }
 
   describe(x, y) {
