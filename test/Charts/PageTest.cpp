@@ -1,9 +1,10 @@
 #include "Samples.h"
 
+#include <gmock/gmock.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 #include "Samples.h"
 
 #include <gmock/gmock.h>
+
 #include <sstream>
 
 using namespace tuner::charts;

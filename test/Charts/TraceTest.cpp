@@ -1,7 +1,8 @@
 #include "Samples.h"
 
-#include <cmath>
 #include <gmock/gmock.h>
+
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <sstream>
 

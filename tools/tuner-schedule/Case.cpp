@@ -31,7 +31,10 @@ public:
 
   /// Refuses anything but an object with no other keys.
   void expectObject(ArrayRef<std::string> keys) const;
-  bool has(const char *key) const { return value->contains(key); }
+  /// An optional field may also be null.
+  bool has(const char *key) const {
+    return value->contains(key) && !value->at(key).is_null();
+  }
   Node operator[](const char *key) const;
 
   std::vector<Node> getList(size_t most) const;
@@ -71,7 +74,7 @@ void Node::expectObject(ArrayRef<std::string> keys) const {
 }
 
 Node Node::operator[](const char *key) const {
-  if (!has(key))
+  if (!value->contains(key))
     refuse("'{0}' is missing", appendKey(path, key));
   return Node(value->at(key), appendKey(path, key));
 }

@@ -9,9 +9,11 @@
 namespace tuner {
 
 struct Case {
-  int32_t getRanks() const { return std::ssize(problem.stages); }
+  int32_t getRanks() const {
+    return static_cast<int32_t>(problem.stages.size());
+  }
   int32_t getSlicesPerRank() const {
-    return std::ssize(problem.chunks) / getRanks();
+    return static_cast<int32_t>(problem.chunks.size()) / getRanks();
   }
   int64_t getMemoryLimit() const { return problem.stages.front().memory; }
 

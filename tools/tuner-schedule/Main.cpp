@@ -122,9 +122,7 @@ static int64_t findBound(const Flags &flags, const Case &input,
   planning::SolverOptions options;
   if (outcome.problem.chunks.size() == input.problem.chunks.size())
     options = getOptions(flags, input);
-  // A slow rank rounds their sum up only once, which may just beat the bound.
-  return std::min(planning::findLowerBound(input.problem, options.placements),
-                  outcome.timing.makespan);
+  return planning::findLowerBound(input.problem, options.placements);
 }
 
 static void printTimeline(const charts::Chart &chart) {

@@ -12,15 +12,21 @@ using namespace tuner::planning;
 /// Enough for the largest case.
 constexpr size_t kMaxCsvMiB = 32;
 
-/// `chunks` must divide the number of slices.
-static Problem mergeSlices(const Problem &slices, size_t chunks) {
+/// The number of chunks must divide that of slices. A slow rank rounds the time
+/// of each slice, so the sums must already be slowed.
+static Problem mergeSlices(const Problem &slices, ArrayRef<int32_t> placement) {
   Problem merged = slices;
-  merged.chunks.assign(chunks, {});
+  merged.chunks.assign(placement.size(), {});
+  for (StageLimits &stage : merged.stages)
+    stage.timePercent = 100;
   for (auto [index, slice] : llvm::enumerate(slices.chunks)) {
-    ChunkCost &chunk = merged.chunks[index * chunks / slices.chunks.size()];
-    chunk.forward += slice.forward;
-    chunk.backwardInput += slice.backwardInput;
-    chunk.backwardWeight += slice.backwardWeight;
+    size_t target = index * placement.size() / slices.chunks.size();
+    int64_t percent = slices.stages[placement[target]].timePercent;
+    auto slow = [&](int64_t time) { return (time * percent + 99) / 100; };
+    ChunkCost &chunk = merged.chunks[target];
+    chunk.forward += slow(slice.forward);
+    chunk.backwardInput += slow(slice.backwardInput);
+    chunk.backwardWeight += slow(slice.backwardWeight);
     chunk.activation += slice.activation;
     chunk.stash += slice.stash;
     chunk.transfer = slice.transfer;
@@ -30,7 +36,7 @@ static Problem mergeSlices(const Problem &slices, size_t chunks) {
 
 static Outcome evaluate(const Case &input, Schedule schedule,
                         StringRef source) {
-  Problem problem = mergeSlices(input.problem, getPlacement(schedule).size());
+  Problem problem = mergeSlices(input.problem, getPlacement(schedule));
   Timing timing = simulate(problem, schedule);
   return {source.str(), std::move(schedule), std::move(problem),
           std::move(timing)};
@@ -74,28 +80,13 @@ static NamedSchedule lookUpSchedule(StringRef name) {
          excerpt(name), suggest(name, names));
 }
 
-/// A chunk is a slice if the schedule allows it. Otherwise a rank gets the
-/// schedule's usual number of chunks.
-static Schedule generateFor(const Case &input, const NamedSchedule &named) {
-  auto generate = [&](int32_t chunks) {
-    return named.generate(
-        {input.getRanks(), chunks, input.problem.microBatches});
-  };
-  if (named.defaultChunks == 1)
-    return generate(1);
-  try {
-    return generate(input.getSlicesPerRank());
-  } catch (const storage::Error &error) {
-    if (input.getSlicesPerRank() % named.defaultChunks != 0)
-      refuse("{0}: 'slices' has {1} for each rank, but {2}", input.name,
-             input.getSlicesPerRank(), error.what());
-    return generate(named.defaultChunks);
-  }
-}
-
 Outcome tuner::generateSchedule(const Case &input, StringRef name) {
   NamedSchedule named = lookUpSchedule(name);
-  return evaluate(input, generateFor(input, named), named.name);
+  int32_t chunks = named.defaultChunks == 1 ? 1 : input.getSlicesPerRank();
+  return evaluate(
+      input,
+      named.generate({input.getRanks(), chunks, input.problem.microBatches}),
+      named.name);
 }
 
 static void checkChunkCounts(const Case &input, ArrayRef<int32_t> placement) {

@@ -12,7 +12,7 @@ struct Outcome {
   /// Where the schedule is from: its name, its file, or the search.
   std::string source;
   planning::Schedule schedule;
-  /// The case's, with consecutive slices summed into the schedule's chunks.
+  /// What the schedule's chunks cost on the ranks that hold them.
   planning::Problem problem;
   planning::Timing timing;
 };
@@ -21,6 +21,8 @@ struct Outcome {
 Outcome searchSchedule(const Case &input,
                        const planning::SolverOptions &options);
 
+/// A rank has one chunk if that is usual for the schedule, and otherwise one
+/// for each slice.
 Outcome generateSchedule(const Case &input, StringRef name);
 
 Outcome readSchedule(const Case &input, StringRef path);

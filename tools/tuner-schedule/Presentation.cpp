@@ -99,13 +99,13 @@ static std::vector<std::string> formatNumbers(ArrayRef<int64_t> numbers) {
   return cells;
 }
 
-static charts::Table tabulateRanks(const Outcome &outcome,
+static charts::Table tabulateRanks(const Case &input, const Outcome &outcome,
                                    ArrayRef<int32_t> placement) {
   charts::Table table{
       "Ranks",
       {"rank", "chunks", "time percent", "busy", "idle", "peak memory"}};
   const Timing &timing = outcome.timing;
-  for (auto [rank, limits] : llvm::enumerate(outcome.problem.stages)) {
+  for (auto [rank, limits] : llvm::enumerate(input.problem.stages)) {
     std::vector<std::string> chunks;
     for (auto [chunk, host] : llvm::enumerate(placement))
       if (std::cmp_equal(host, rank))
@@ -156,7 +156,7 @@ charts::Chart tuner::makeChart(const Case &input, const Outcome &outcome,
       .lowerBound = static_cast<double>(lowerBound),
       .memoryLimit = static_cast<double>(input.getMemoryLimit()),
       .memoryKinds = {"activations", "stashes for weight gradients"},
-      .tables = {tabulateRanks(outcome, placement),
+      .tables = {tabulateRanks(input, outcome, placement),
                  tabulateChunks(outcome.problem, placement),
                  tabulateCase(input, outcome)}};
   for (size_t rank = 0; rank < outcome.schedule.size(); ++rank)
