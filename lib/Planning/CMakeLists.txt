@@ -1,5 +1,6 @@
 add_tuner_library(TunerPlanning PLAIN
   Arena.cpp
+  Cuts.cpp
   Deadlock.cpp
   NamedSchedules.cpp
   Partition.cpp
