@@ -2,14 +2,12 @@
 
 #include "tuner/Planning/Solver.h"
 
+#include "Planning/PassGraph.h"
+
 #include <algorithm>
 #include <numeric>
 
 namespace tuner::planning {
-
-static int64_t slow(int64_t t, int64_t percent) {
-  return t / 100 * percent + (t % 100 * percent + 99) / 100;
-}
 
 Timing simulate(const Problem &problem, const Schedule &schedule) {
   std::vector<int32_t> placement = getPlacement(schedule);
@@ -42,15 +40,15 @@ Timing simulate(const Problem &problem, const Schedule &schedule) {
       int64_t end = std::max(ready, ends.empty() ? 0 : ends.back());
       timing.starts[stage].push_back(end);
       if (forward) {
-        end += slow(cost.forward, percent);
+        end += slowDown(cost.forward, percent);
         held[stage] += cost.activation;
       }
       if (work == Work::Backward || work == Work::BackwardInput) {
-        end += slow(cost.backwardInput, percent);
+        end += slowDown(cost.backwardInput, percent);
         held[stage] += cost.stash - cost.activation;
       }
       if (work == Work::Backward || work == Work::BackwardWeight) {
-        end += slow(cost.backwardWeight, percent);
+        end += slowDown(cost.backwardWeight, percent);
         held[stage] -= cost.stash;
       }
       ends.push_back(end);
