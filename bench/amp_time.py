@@ -58,12 +58,12 @@ from typing import Any
 
 import compile_time
 import harness
-import llama_graph
+import graphs
 import paddle
 from paddle.static.amp import fp16_lists, fp16_utils
 
 TARGET = 50
-TINY = llama_graph.Dimensions(width=16, heads=4, kv_heads=2, mlp_width=32, vocabulary=32, tokens=8)
+TINY = graphs.Dimensions(width=16, heads=4, kv_heads=2, mlp_width=32, vocabulary=32, tokens=8)
 PADDLE_TYPES = {"bf16": "bfloat16", "fp16": "float16"}
 MLIR_TYPES = {"bf16": "bf16", "fp16": "f16"}
 
@@ -89,7 +89,7 @@ class Timing:
 
 
 class PaddleDecoder:
-    """Builds llama_graph's decoder in the IR that is current, with the position tables as inputs.
+    """Builds the Llama of graphs.py in the IR that is current, with the position tables as inputs.
 
     Some of Paddle 3's functions, `paddle.matmul` among them, no longer accept legacy variables.
     Those ops are appended by name.
@@ -270,7 +270,7 @@ def time_auto_cast(layers: int, repeats: int) -> Timing:
 
 def import_decoder(binaries: Path, folder: Path, layers: int) -> Path:
     graph, step = folder / "llama.onnx", folder / "step.mlir"
-    graph.write_bytes(llama_graph.build(replace(TINY, layers=layers)).SerializeToString())
+    graph.write_bytes(graphs.llama(replace(TINY, layers=layers)).SerializeToString())
     translate = binaries / "tuner-translate"
     harness.run([translate, "--import-onnx", graph, *compile_time.TRAINING, "-o", step])
     return step

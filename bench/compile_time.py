@@ -26,7 +26,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
-import llama_graph
+import graphs
 import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
 
@@ -75,7 +75,7 @@ def arith_chain(length: int) -> str:
     return "\n".join(lines)
 
 
-def graphs(folder: Path, options: argparse.Namespace) -> Iterator[tuple[str, Path, int]]:
+def list_graphs(folder: Path, options: argparse.Namespace) -> Iterator[tuple[str, Path, int]]:
     """The label, file and node count of each graph to measure."""
     if options.model:
         try:
@@ -85,7 +85,7 @@ def graphs(folder: Path, options: argparse.Namespace) -> Iterator[tuple[str, Pat
         yield options.model.name, options.model, len(model.graph.node)
         return
     for layers in options.layers:
-        model = llama_graph.build(llama_graph.Dimensions(layers=layers))
+        model = graphs.llama(graphs.Dimensions(layers=layers))
         path = folder / f"llama-{layers}.onnx"
         path.write_bytes(model.SerializeToString())
         yield f"{layers} layers", path, len(model.graph.node)
@@ -107,7 +107,7 @@ def list_passes(replicas: int | None) -> list[str]:
 def compare(folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:
     """The table's rows, one for each graph and layout."""
     step, chain, output = folder / "step.mlir", folder / "chain.mlir", folder / "output.mlir"
-    for label, graph, nodes in graphs(folder, options):
+    for label, graph, nodes in list_graphs(folder, options):
         print(f"{label}: {nodes} nodes", file=sys.stderr)
         chain.write_text(arith_chain(nodes))
         commands = (

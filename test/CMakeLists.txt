@@ -16,6 +16,7 @@ endfunction()
 
 add_subdirectory(Analysis)
 add_subdirectory(Charts)
+add_subdirectory(Pipeline)
 add_subdirectory(Planning)
 add_subdirectory(Precision)
 add_subdirectory(Storage)

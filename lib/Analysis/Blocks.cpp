@@ -130,12 +130,40 @@ private:
 
 } // namespace
 
-std::vector<size_t> tuner::findBlockCuts(const ForwardChain &chain) {
+static std::set<size_t> findAllCuts(const ForwardChain &chain) {
   std::set<size_t> cuts = cutAtModules(chain);
-  if (cuts.empty())
-    cuts = RepetitionFinder(chain).findCuts();
-  cuts.erase(0);
-  return {cuts.begin(), cuts.end()};
+  return cuts.empty() ? RepetitionFinder(chain).findCuts() : cuts;
+}
+
+std::vector<size_t> tuner::findBlockCuts(const ForwardChain &chain) {
+  std::set<size_t> cuts = findAllCuts(chain);
+  return {cuts.upper_bound(0), cuts.end()};
+}
+
+bool tuner::startsWithBlock(const ForwardChain &chain) {
+  return findAllCuts(chain).contains(0);
+}
+
+StringRef tuner::findBlockContainer(const ForwardChain &chain) {
+  for (Operation *op : chain.getOps())
+    if (StringRef name = getNumberedModule(op); !name.empty())
+      return name.take_front(name.rfind('.') + 1).drop_back(name.contains('.'));
+  return {};
+}
+
+StringRef tuner::getTopModule(Operation *op, StringRef container) {
+  if (StringRef numbered = getNumberedModule(op); !numbered.empty())
+    return numbered;
+  SmallVector<StringRef, 2> names = getSourceNames(op->getLoc());
+  if (names.size() < 2)
+    return {};
+  for (StringRef part : llvm::split(names[1], '.')) {
+    auto [outer, rest] = container.split('.');
+    if (part != outer)
+      return names[1].take_front(part.end() - names[1].begin());
+    container = rest;
+  }
+  return {};
 }
 
 DenseMap<Attribute, size_t>

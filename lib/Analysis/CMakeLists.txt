@@ -1,15 +1,19 @@
 add_tuner_library(TunerAnalysis
   Blocks.cpp
+  ChunkCosts.cpp
+  CostModel.cpp
   Dataflow.cpp
   ForwardChain.cpp
   Fusion.cpp
   Kernel.cpp
   KernelBuilder.cpp
   Materialization.cpp
+  MemoryUse.cpp
+  Prediction.cpp
   Primitives.cpp
   Routine.cpp
   RowCoupling.cpp
   Slicing.cpp
   StageMemory.cpp
   Timeline.cpp
-  LINK TunerIR)
+  LINK TunerIR TunerPlanning)

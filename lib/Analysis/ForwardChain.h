@@ -27,9 +27,11 @@ public:
   /// and assign a buffer. The first link starts at 0.
   std::vector<size_t> findLinkStarts() const;
 
+  /// Whether each cut would part the ops that read and assign a buffer.
+  std::vector<bool> findForbiddenCuts() const;
+
 private:
   void followValues();
-  std::vector<bool> findForbiddenCuts() const;
 
   const Dataflow &dataflow;
   SmallVector<Operation *> ops;

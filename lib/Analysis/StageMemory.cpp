@@ -11,8 +11,9 @@ StageMemory::getInstance(SlotOp slot, std::optional<int64_t> microBatch) {
                     : 0};
 }
 
-StageMemory::Id StageMemory::add(int64_t bytes, bool isPersistent) {
-  pieces.push_back({{bytes, kNever, -1}, isPersistent});
+StageMemory::Id StageMemory::add(int64_t bytes, bool isPersistent,
+                                 SlotOp slot) {
+  pieces.push_back({{bytes, kNever, -1}, isPersistent, slot});
   return pieces.size() - 1;
 }
 
@@ -21,7 +22,7 @@ StageMemory::Id StageMemory::getSlot(SlotOp slot,
   auto [entry, isNew] = instances.try_emplace(getInstance(slot, microBatch));
   if (isNew)
     entry->second = add(countBytes(slot.getTensorType()),
-                        slot.getLifetime() == Lifetime::Persistent);
+                        slot.getLifetime() == Lifetime::Persistent, slot);
   return entry->second;
 }
 
@@ -48,7 +49,7 @@ StageMemory::layOut(int64_t alignment) const {
   int64_t total = 0;
   std::vector<planning::Allocation> allocations;
   allocations.reserve(pieces.size());
-  for (auto [use, isPersistent] : pieces) {
+  for (auto [use, isPersistent, slot] : pieces) {
     if (llvm::AddOverflow(total, use.bytes + alignment, total))
       return std::nullopt;
     if (isPersistent)

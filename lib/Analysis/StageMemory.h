@@ -16,6 +16,13 @@ public:
   /// Numbers a piece of memory.
   using Id = size_t;
 
+  struct Piece {
+    planning::Allocation use;
+    bool isPersistent = false;
+    /// The slot that it is an instance of, if any.
+    SlotOp slot;
+  };
+
   Id getSlot(SlotOp slot, std::optional<int64_t> microBatch);
 
   /// The memory of a buffer in one job.
@@ -38,15 +45,13 @@ public:
   /// Returns the offset of each `Id`, or nothing if the sizes overflow.
   std::optional<planning::ArenaLayout> layOut(int64_t alignment) const;
 
+  std::vector<Piece> takePieces() && { return std::move(pieces); }
+
 private:
   using Instance = std::pair<Operation *, int64_t>;
-  struct Piece {
-    planning::Allocation use;
-    bool isPersistent;
-  };
 
   static Instance getInstance(SlotOp slot, std::optional<int64_t> microBatch);
-  Id add(int64_t bytes, bool isPersistent);
+  Id add(int64_t bytes, bool isPersistent, SlotOp slot = {});
 
   std::vector<Piece> pieces;
   DenseMap<Instance, Id> instances;

@@ -40,6 +40,7 @@ public:
              << stage.getIndex() << " needs more memory than can be addressed";
     timeline.arena = std::move(*arena);
     timeline.preloaded = memory.getPreloaded();
+    timeline.pieces = std::move(memory).takePieces();
     return std::move(timeline);
   }
 

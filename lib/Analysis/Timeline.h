@@ -60,6 +60,8 @@ struct Timeline {
   SmallVector<std::pair<SlotOp, Id>> residents;
   llvm::MapVector<Attribute, Id> preloaded;
   planning::ArenaLayout arena;
+  /// By `Id`. Their times count launches, and the events other than starts.
+  std::vector<StageMemory::Piece> pieces;
 };
 
 } // namespace tuner

@@ -1,1 +1,8 @@
-add_tuner_library(TunerExport Counts.cpp Report.cpp LINK TunerIR)
+add_tuner_library(TunerExport
+  Counts.cpp
+  Frameworks.cpp
+  Measurement.cpp
+  PlanChart.cpp
+  Report.cpp
+  Tables.cpp
+  LINK TunerAnalysis TunerCharts)

@@ -30,11 +30,15 @@ static void countWork(SubprogramOp subprogram, double runs,
 static double countSavedBytes(StageOp stage) {
   DenseSet<Value> arriveLater;
   DenseSet<Value> read;
-  for (ReceiveOp receive : stage.getOps<ReceiveOp>())
-    if (receive.getPeer() > stage.getIndex())
+  bool isForBackward = false;
+  for (Operation &op : llvm::reverse(*stage.getBody())) {
+    if (auto job = dyn_cast<JobOp>(op))
+      isForBackward = job.getBindOp().isBackward();
+    if (auto receive = dyn_cast<ReceiveOp>(op); receive && isForBackward)
       arriveLater.insert_range(receive.getSlots());
+  }
   for (BindOp binding : stage.getOps<BindOp>()) {
-    if (binding.getKind() != JobKind::Backward)
+    if (!binding.isBackward())
       continue;
     read.insert_range(binding.getReads());
     arriveLater.insert_range(binding.getWrites());

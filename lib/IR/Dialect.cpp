@@ -69,6 +69,17 @@ Operation *TunerDialect::materializeConstant(OpBuilder &builder,
   return ConstantOp::create(builder, loc, elements);
 }
 
+static bool isProfile(Attribute value) {
+  auto entries = dyn_cast<DictionaryAttr>(value);
+  return entries && llvm::all_of(entries, [](NamedAttribute entry) {
+           auto figures = dyn_cast<DenseF64ArrayAttr>(entry.getValue());
+           return figures && figures.size() == 3 &&
+                  llvm::all_of(figures.asArrayRef(), [](double figure) {
+                    return figure >= 0 && std::isfinite(figure);
+                  });
+         });
+}
+
 LogicalResult TunerDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
   StringAttr name = attribute.getName();
@@ -95,6 +106,9 @@ LogicalResult TunerDialect::verifyOperationAttribute(Operation *op,
     return require(isa<StringAttr>(value), "a string");
   if (name == getDeviceAttrHelper().getName())
     return require(isa<DictionaryAttr>(value), "a dictionary");
+  if (name == getProfileAttrHelper().getName())
+    return require(isProfile(value),
+                   "a dictionary of seconds, FLOPs and bytes");
   if (name != getFormatAttrHelper().getName())
     return op->emitError() << "unknown attribute " << name;
   if (failed(require(isCount, "a version number")))

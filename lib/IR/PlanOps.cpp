@@ -202,8 +202,18 @@ LogicalResult SlotOp::verifySymbolUses(SymbolTableCollection &symbols) {
 //===----------------------------------------------------------------------===//
 
 bool BindOp::runsPerMicroBatch() {
+  return getKind() == JobKind::Count || getKind() == JobKind::Forward ||
+         isBackward();
+}
+
+bool BindOp::isBackward() {
   return llvm::is_contained(
-      {JobKind::Count, JobKind::Forward, JobKind::Backward}, getKind());
+      {JobKind::Backward, JobKind::BackwardInput, JobKind::BackwardWeight},
+      getKind());
+}
+
+int64_t BindOp::getChunkNumber() {
+  return getChunk().value_or(getParentOp().getIndex());
 }
 
 void BindOp::getAsmResultNames(OpAsmSetValueNameFn setName) {

@@ -1,6 +1,6 @@
-// Cuts the forward ops, in their order, into stages of equal FLOPs.
+// Cuts the forward ops, in their order, into chunks of equal size.
 
-#include "Analysis/ForwardChain.h"
+#include "Analysis/Blocks.h"
 #include "Pipeline/Placement.h"
 #include "tuner/Planning/Partition.h"
 
@@ -25,25 +25,55 @@ static std::vector<planning::Link> weighLinks(const ForwardChain &chain,
   return links;
 }
 
-FailureOr<Placement> tuner::balanceForwardOps(const Dataflow &dataflow,
-                                              int64_t stages) {
-  ForwardChain chain(dataflow);
-  std::vector<size_t> starts = chain.findLinkStarts();
-  if (stages > std::ssize(starts))
-    return emitError(dataflow.getProgram().getLoc())
-           << "cannot cut this program into " << stages
-           << " stages: each needs "
-           << "a matmul, convolution or attention of its own, which allows "
-           << std::max<size_t>(starts.size(), 1) << " at most";
-
-  std::vector<size_t> firstLinks =
-      planning::partition(weighLinks(chain, starts), stages);
-  Placement placement(stages);
-  int64_t stage = 0;
-  for (auto [position, op] : llvm::enumerate(chain.getOps())) {
-    if (stage + 1 < stages && position == starts[firstLinks[stage + 1]])
-      ++stage;
-    placement.stageOf[op] = stage;
+std::vector<size_t> tuner::listPossibleStarts(const ForwardChain &chain,
+                                              Cuts cuts) {
+  std::vector<size_t> starts;
+  if (cuts == Cuts::Anywhere) {
+    starts = chain.findLinkStarts();
+  } else {
+    std::vector<bool> forbidden = chain.findForbiddenCuts();
+    starts = findBlockCuts(chain);
+    // What comes before the first block, and after the last, goes with it.
+    if (cuts == Cuts::EvenBlocks && !starts.empty()) {
+      starts.pop_back();
+      if (!starts.empty() && !startsWithBlock(chain))
+        starts.erase(starts.begin());
+    }
+    llvm::erase_if(starts, [&](size_t cut) {
+      return cut == forbidden.size() || forbidden[cut];
+    });
   }
-  return placement;
+  if (starts.empty() || starts.front() != 0)
+    starts.insert(starts.begin(), 0);
+  return starts;
+}
+
+/// The first of `blocks` in each chunk. The earlier chunks get what is left
+/// over.
+static std::vector<size_t> shareEvenly(size_t blocks, size_t chunks) {
+  std::vector<size_t> firsts;
+  for (size_t chunk : llvm::seq(chunks))
+    firsts.push_back((chunk * (blocks / chunks)) +
+                     std::min(chunk, blocks % chunks));
+  return firsts;
+}
+
+FailureOr<Placement> tuner::balance(const ForwardChain &chain, int64_t chunks,
+                                    Cuts cuts) {
+  std::vector<size_t> starts = listPossibleStarts(chain, cuts);
+  if (chunks > std::ssize(starts))
+    return emitError(chain.getDataflow().getProgram().getLoc())
+           << "cannot cut this program into " << chunks
+           << " stages or chunks: each needs "
+           << (cuts == Cuts::Anywhere ? "a matmul, convolution or attention"
+                                      : "a block")
+           << " of its own, which allows " << starts.size() << " at most";
+
+  std::vector<size_t> firsts =
+      cuts == Cuts::EvenBlocks
+          ? shareEvenly(starts.size(), chunks)
+          : planning::partition(weighLinks(chain, starts), chunks);
+  for (size_t &first : firsts)
+    first = starts[first];
+  return placeBetween(chain, firsts);
 }

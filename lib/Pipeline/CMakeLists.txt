@@ -1,6 +1,13 @@
 add_tuner_library(TunerPipeline
+  Assembly.cpp
+  AttachProfile.cpp
+  AutoLayout.cpp
+  BackwardSplit.cpp
   Balance.cpp
   Buckets.cpp
+  BuildPlan.cpp
+  ChainCosts.cpp
+  CheckPlan.cpp
   Clipping.cpp
   Compression.cpp
   Jobs.cpp
@@ -13,6 +20,7 @@ add_tuner_library(TunerPipeline
   Recompute.cpp
   RecomputeLadder.cpp
   RecomputePass.cpp
+  Schedules.cpp
   Shards.cpp
   StageBuilder.cpp
   Synchronization.cpp

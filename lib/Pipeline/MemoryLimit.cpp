@@ -1,42 +1,38 @@
-// A stage's memory depends on its own choice alone, so one trial plan takes a
-// step of the bisection on every stage.
-
 #include "Pipeline/MemoryLimit.h"
 
 #include "Analysis/Blocks.h"
-#include "Analysis/Timeline.h"
+#include "Analysis/MemoryUse.h"
 #include "Pipeline/Recompute.h"
 #include "Support/Quantities.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Remarks.h"
 #include "tuner/Device/Device.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace tuner;
 
-static double getFlopsPerByte(const Device &device, const ForwardChain &chain) {
-  constexpr double kTypical = 100;
-  bool isNarrow = llvm::any_of(chain.getOps(), [](Operation *op) {
-    return isa<ContractionOpInterface>(op) &&
-           typeOf(op->getOperand(0)).getElementTypeBitWidth() == 16;
+FailureOr<std::optional<int64_t>> tuner::getDeviceMemory(ModuleOp module) {
+  FailureOr<Device> device = Device::getAttached(module);
+  if (failed(device))
+    return failure();
+  return llvm::transformOptional(device->memory, [](double bytes) {
+    return static_cast<int64_t>(std::min(bytes, 0x1p62));
   });
-  std::optional<double> narrowRate =
-      device.bf16.rate ? device.bf16.rate : device.fp16.rate;
-  std::optional<double> rate = isNarrow ? narrowRate : device.f32Rate;
-  return rate && device.memoryBandwidth ? *rate / *device.memoryBandwidth
-                                        : kTypical;
 }
 
-/// The blocks, cut again where the stage changes.
-static SegmentOps listSegments(const ForwardChain &chain,
-                               const Placement &placement) {
-  std::vector<size_t> cuts = findBlockCuts(chain);
-  ArrayRef<Operation *> ops = chain.getOps();
-  for (size_t position : llvm::seq<size_t>(1, ops.size()))
-    if (placement.stageOf.at(ops[position]) !=
-        placement.stageOf.at(ops[position - 1]))
-      cuts.push_back(position);
-  llvm::sort(cuts);
-  return findRepeatableOps(chain, cuts);
+std::string tuner::describeShortage(const Prediction &prediction,
+                                    int64_t limit) {
+  size_t stage = prediction.findFullestStage();
+  std::vector<MemoryUse> trace = traceMemory(prediction.stages[stage].timeline);
+  const MemoryUse &peak = findPeak(trace);
+  auto format = [](int64_t bytes) {
+    return formatBytes(static_cast<double>(bytes));
+  };
+  return llvm::formatv(
+      "a rank of stage {0} needs {1}, which is {2} more than the limit of {3} "
+      "({4} is activations)",
+      stage, format(prediction.getPeakBytes()),
+      format(prediction.getPeakBytes() - limit), format(limit),
+      format(peak.back()));
 }
 
 namespace {
@@ -78,52 +74,33 @@ static SmallVector<Operation *> listChosen(ArrayRef<Bisection> searches) {
   return chosen;
 }
 
-static LogicalResult
-tryNextRungs(ProgramOp program, MutableArrayRef<Bisection> searches,
-             int64_t limit,
-             function_ref<FailureOr<PlanOp>(ProgramOp)> assemble) {
-  IRMapping copies;
-  OwningOpRef<ModuleOp> module =
-      cast<ModuleOp>(program->getParentOp()->clone(copies));
-  auto copy = cast<ProgramOp>(copies.lookup(program.getOperation()));
-  repeatInBackward(
-      Dataflow(copy),
-      llvm::map_to_vector(listChosen(searches),
-                          [&](Operation *op) { return copies.lookup(op); }));
-  FailureOr<PlanOp> plan = assemble(copy);
-  if (failed(plan))
+/// A stage's memory depends on its own choice alone, so one trial takes a step
+/// of the bisection on every stage.
+LogicalResult tuner::recomputeToFit(const ForwardChain &chain, int64_t limit,
+                                    Layout &layout) {
+  ProgramOp program = chain.getDataflow().getProgram();
+  FailureOr<double> flopsPerByte = getFlopsPerByte(chain);
+  if (failed(flopsPerByte))
     return failure();
-  SymbolTable symbols(*module);
-  for (auto [stage, search] : llvm::zip(plan->getOps<StageOp>(), searches)) {
-    if (!search.isOpen())
-      continue;
-    FailureOr<Timeline> timeline = Timeline::build(stage, symbols);
-    if (failed(timeline))
-      return failure();
-    search.record(timeline->arena.bytes, limit);
-  }
-  return success();
-}
-
-LogicalResult
-tuner::recomputeToFit(const Dataflow &dataflow, const Placement &placement,
-                      int64_t limit,
-                      function_ref<FailureOr<PlanOp>(ProgramOp)> assemble) {
-  ProgramOp program = dataflow.getProgram();
-  FailureOr<Device> device = Device::getAttached(program.getParentOp());
-  if (failed(device))
-    return failure();
-  ForwardChain chain(dataflow);
-  annotate(chain.getOps(), placement);
-  RecomputeLadder ladder(dataflow, listSegments(chain, placement),
-                         getFlopsPerByte(*device, chain));
+  RecomputeLadder ladder(
+      chain.getDataflow(),
+      findRepeatableOps(chain, layout.placement, findBlockCuts(chain)),
+      *flopsPerByte);
+  std::vector<int32_t> hosts = planning::getPlacement(layout.schedule);
   std::vector<Bisection> searches;
-  for (int64_t stage : llvm::seq(placement.stages))
-    searches.emplace_back(ladder.filter(
-        [&](Operation *op) { return placement.stageOf.at(op) == stage; }));
-  while (llvm::any_of(searches, std::mem_fn(&Bisection::isOpen)))
-    if (failed(tryNextRungs(program, searches, limit, assemble)))
+  for (int64_t stage : llvm::seq(std::ssize(layout.schedule)))
+    searches.emplace_back(ladder.filter([&](Operation *op) {
+      return hosts[layout.placement.chunkOf.at(op)] == stage;
+    }));
+  while (llvm::any_of(searches, std::mem_fn(&Bisection::isOpen))) {
+    layout.recomputed = listChosen(searches);
+    FailureOr<Trial> trial = Trial::run(program, layout);
+    if (failed(trial))
       return failure();
+    for (auto [stage, search] : llvm::zip(trial->prediction.stages, searches))
+      if (search.isOpen())
+        search.record(stage.getPeakBytes(), limit);
+  }
 
   auto worst = std::ranges::max_element(searches, {}, &Bisection::bytes);
   if (!worst->fits())
@@ -136,9 +113,9 @@ tuner::recomputeToFit(const Dataflow &dataflow, const Placement &placement,
            << "more stages, shards or tensor ranks";
   for (auto [stage, search] : llvm::enumerate(searches))
     remark::analysis(program.getLoc(),
-                     remark::RemarkOpts::name("arena").category("recompute"))
+                     remark::RemarkOpts::name("peak").category("recompute"))
         << remark::metric("stage", stage)
         << remark::metric("bytes", search.bytes);
-  repeatInBackward(dataflow, listChosen(searches));
+  layout.recomputed = listChosen(searches);
   return success();
 }

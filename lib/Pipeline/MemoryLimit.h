@@ -1,18 +1,22 @@
-// Recomputes, on each stage, as little as lets it fit its memory.
+// Holds a plan to a limit on the memory of a rank.
 
 #ifndef TUNER_LIB_PIPELINE_MEMORYLIMIT_H
 #define TUNER_LIB_PIPELINE_MEMORYLIMIT_H
 
-#include "Pipeline/Placement.h"
+#include "Pipeline/Assembly.h"
 
 namespace tuner {
 
-/// Rewrites the program, and annotates it with `placement`. `assemble` makes
-/// the plan of such a program, and is tried on copies.
-LogicalResult
-recomputeToFit(const Dataflow &dataflow, const Placement &placement,
-               int64_t limit,
-               function_ref<FailureOr<PlanOp>(ProgramOp)> assemble);
+/// The attached device's memory, if it states one.
+FailureOr<std::optional<int64_t>> getDeviceMemory(ModuleOp module);
+
+/// Says what the fullest stage needs, for what, and by how much that is more
+/// than `limit`.
+std::string describeShortage(const Prediction &prediction, int64_t limit);
+
+/// Has each stage of the layout recompute as little as lets it fit.
+LogicalResult recomputeToFit(const ForwardChain &chain, int64_t limit,
+                             Layout &layout);
 
 } // namespace tuner
 

@@ -11,7 +11,11 @@ public:
   Outliner(const PlanSource &source, const Placement &placement,
            StageBuilders &stages)
       : source(source), dataflow(source.dataflow), placement(placement),
-        stages(stages) {}
+        hosts(placement.chunks) {
+    for (StageBuilder &stage : stages)
+      for (int64_t chunk : stage.getChunks())
+        hosts[chunk] = &stage;
+  }
 
   LogicalResult run() {
     for (Operation *op : dataflow.getLiveOps())
@@ -22,11 +26,12 @@ public:
 
 private:
   StageBuilder &getStage(Operation *op) {
-    return stages[placement.stageOf.at(op)];
+    return *hosts[placement.chunkOf.at(op)];
   }
   JobBuilder &getJob(Operation *op) {
     return getStage(op).getJob(dataflow.isBackward(op) ? JobKind::Backward
-                                                       : JobKind::Forward);
+                                                       : JobKind::Forward,
+                               placement.chunkOf.at(op));
   }
 
   void outline(Operation *op) {
@@ -100,8 +105,8 @@ private:
   }
 
   void outlineObjective(MinimizeOp objective) {
-    StageBuilder &stage = stages.back();
-    JobBuilder &forward = stage.getJob(JobKind::Forward);
+    StageBuilder &stage = getStage(objective);
+    JobBuilder &forward = getJob(objective);
     Value losses = provide(objective.getLosses(), stage, forward);
     Value sum = forward.at(objective.getLoc())
                     .sum(losses, axisRange(0, rankOf(losses)));
@@ -126,14 +131,15 @@ private:
     return job.getKind() == JobKind::Count;
   }
 
-  /// The forward value that a recomputed one repeats, if another stage makes
+  /// The forward value that a recomputed one repeats, if another chunk makes
   /// it. It has crossed the cut already, so keeping it is the only way.
-  Value findRemoteOriginal(Value value, StageBuilder &stage) {
+  Value findRemoteOriginal(Value value, int64_t chunk) {
     Operation *op = value.getDefiningOp();
     Operation *original =
         dataflow.isRecomputed(op) ? dataflow.getOrigin(op) : nullptr;
     if (!original || !dataflow.isAnchored(original) ||
-        &getStage(original) == &stage || original->getName() != op->getName() ||
+        placement.chunkOf.at(original) == chunk ||
+        original->getName() != op->getName() ||
         original->getResultTypes() != op->getResultTypes())
       return {};
     return original->getResult(cast<OpResult>(value).getResultNumber());
@@ -150,7 +156,7 @@ private:
         pending.pop_back();
       } else if (!op || !computesItself(job, op)) {
         mapping.map(value, receive(value, stage, job));
-      } else if (Value original = findRemoteOriginal(value, stage)) {
+      } else if (Value original = findRemoteOriginal(value, job.getChunk())) {
         mapping.map(value, receive(original, stage, job));
       } else {
         for (Value input : getInputs(op))
@@ -204,7 +210,7 @@ private:
 
   Value receive(Value value, StageBuilder &stage, JobBuilder &job) {
     if (isSupportedTensor(value.getType()))
-      return job.read(getSlot(value, stage));
+      return job.read(getSlot(value, stage, job.getChunk()));
     refuse(value.getLoc()) << "a value of type " << value.getType()
                            << " cannot pass from one job to another";
     return job.at(value.getLoc())
@@ -212,10 +218,8 @@ private:
         .getResult(0);
   }
 
-  /// The slot in which `stage` finds a value that some other job makes.
-  SlotOp getSlot(Value value, StageBuilder &stage) {
-    if (SlotOp known = stage.valueSlots.lookup(value))
-      return known;
+  /// The slot in which `chunk` finds a value that some other job makes.
+  SlotOp getSlot(Value value, StageBuilder &stage, int64_t chunk) {
     Operation *op = value.getDefiningOp();
     if (!op) {
       ArrayAttr names = dataflow.getProgram().getInputNames();
@@ -223,21 +227,26 @@ private:
                            names[cast<BlockArgument>(value).getArgNumber()],
                            value.getType(), value.getLoc());
     }
-
     bool isInvariant = dataflow.isInvariant(op);
+    bool isLocal = isInvariant || &getStage(op) == &stage;
+    std::pair key(value, isLocal ? kNoChunk : chunk);
+    if (SlotOp known = stage.valueSlots.lookup(key))
+      return known;
+
     SlotOp slot =
         stage.addSlot(isInvariant ? SlotKind::Temporary : SlotKind::Activation,
                       value.getType(), value.getLoc());
-    stage.valueSlots[value] = slot;
+    stage.valueSlots[key] = slot;
     if (isInvariant) {
       JobBuilder &prologue = stage.getJob(JobKind::Prologue);
       prologue.write(slot, provide(value, stage, prologue));
-    } else if (StageBuilder &maker = getStage(op); &maker == &stage) {
+    } else if (isLocal) {
       getJob(op).write(slot, getJob(op).getMapping().lookup(value));
     } else {
-      maker.connect(maker.getIndex() < stage.getIndex() ? Channel::Forward
-                                                        : Channel::Backward,
-                    getSlot(value, maker), stage, slot);
+      int64_t from = placement.chunkOf.at(op);
+      getStage(op).connect(from < chunk ? Channel::Forward : Channel::Backward,
+                           getSlot(value, getStage(op), from), stage, slot,
+                           from, chunk);
     }
     return slot;
   }
@@ -250,7 +259,8 @@ private:
   const PlanSource &source;
   const Dataflow &dataflow;
   const Placement &placement;
-  StageBuilders &stages;
+  /// The stage of each chunk.
+  std::vector<StageBuilder *> hosts;
   SlotOp totalCount;
   bool hasFailed = false;
 };

@@ -12,7 +12,7 @@ static LogicalResult verifyAnnotated(const Dataflow &dataflow,
   for (Operation *op : dataflow.getLiveOps()) {
     if (dataflow.isBackward(op) || !dataflow.isAnchored(op))
       continue;
-    int64_t stage = placement.stageOf.at(op);
+    int64_t stage = placement.chunkOf.at(op);
     used.insert(stage);
     FlatSymbolRefAttr buffer = dataflow.getChangingBuffer(op);
     if (!buffer)
@@ -23,7 +23,7 @@ static LogicalResult verifyAnnotated(const Dataflow &dataflow,
              << buffer << " changes with each micro-batch, so it cannot be on "
              << "both stage " << first << " and stage " << stage;
   }
-  for (int64_t stage = 0; stage < placement.stages; ++stage)
+  for (int64_t stage = 0; stage < placement.chunks; ++stage)
     if (!used.contains(stage))
       return emitError(dataflow.getProgram().getLoc())
              << "the tuner.stage annotations leave stage " << stage
@@ -31,8 +31,14 @@ static LogicalResult verifyAnnotated(const Dataflow &dataflow,
   return success();
 }
 
-/// Places the forward ops as `tuner.stage` says.
-static FailureOr<Placement> followAnnotations(const Dataflow &dataflow) {
+bool tuner::isAnnotated(const Dataflow &dataflow) {
+  TunerDialect::StageAttrHelper annotations(dataflow.getProgram().getContext());
+  return llvm::any_of(dataflow.getLiveOps(), [&](Operation *op) {
+    return annotations.isAttrPresent(op);
+  });
+}
+
+FailureOr<Placement> tuner::followAnnotations(const Dataflow &dataflow) {
   TunerDialect::StageAttrHelper annotations(dataflow.getProgram().getContext());
   Placement placement;
   int64_t current = 0;
@@ -43,7 +49,7 @@ static FailureOr<Placement> followAnnotations(const Dataflow &dataflow) {
     int64_t earliest = 0;
     for (Value input : getInputs(op))
       earliest =
-          std::max(earliest, placement.stageOf.lookup(input.getDefiningOp()));
+          std::max(earliest, placement.chunkOf.lookup(input.getDefiningOp()));
     if (IntegerAttr annotation = annotations.getAttr(op)) {
       current = annotation.getInt();
       if (current < earliest)
@@ -53,49 +59,31 @@ static FailureOr<Placement> followAnnotations(const Dataflow &dataflow) {
     }
     last = std::max(last, current);
     // An op that runs wherever it is needed only passes on its operands' stage.
-    placement.stageOf[op] =
+    placement.chunkOf[op] =
         dataflow.isAnchored(op) ? std::max(current, earliest) : earliest;
   }
   // Past the number of ops some stage is empty, and adding 1 could overflow.
-  placement.stages = std::min(last, std::ssize(dataflow.getLiveOps())) + 1;
-  placement.stageOf[dataflow.getProgram().getObjective()] = last;
+  placement.chunks = std::min(last, std::ssize(dataflow.getLiveOps())) + 1;
+  placement.chunkOf[dataflow.getProgram().getObjective()] = last;
   if (failed(verifyAnnotated(dataflow, placement)))
     return failure();
   return placement;
 }
 
-static FailureOr<Placement> placeForwardOps(const Dataflow &dataflow,
-                                            std::optional<int64_t> stages) {
-  TunerDialect::StageAttrHelper annotations(dataflow.getProgram().getContext());
-  bool isAnnotated = llvm::any_of(dataflow.getLiveOps(), [&](Operation *op) {
-    return annotations.isAttrPresent(op);
-  });
-  if (stages.value_or(isAnnotated ? 0 : 1) == 1) {
-    Placement placement;
-    for (Operation *op : dataflow.getLiveOps())
-      placement.stageOf[op] = 0;
-    return placement;
-  }
-  if (!isAnnotated)
-    return balanceForwardOps(dataflow, stages.value_or(1));
-
-  FailureOr<Placement> placement = followAnnotations(dataflow);
-  if (succeeded(placement) && stages && *stages != placement->stages)
-    return emitError(dataflow.getProgram().getLoc())
-           << "stages=" << *stages << " contradicts the tuner.stage "
-           << "annotations, which make " << placement->stages;
+Placement tuner::placeBetween(const ForwardChain &chain,
+                              ArrayRef<size_t> starts) {
+  Placement placement(std::ssize(starts));
+  for (auto [position, op] : llvm::enumerate(chain.getOps()))
+    placement.chunkOf[op] =
+        llvm::upper_bound(starts, position) - starts.begin() - 1;
   return placement;
 }
 
-FailureOr<Placement> tuner::placeOps(const Dataflow &dataflow,
-                                     std::optional<int64_t> stages) {
-  FailureOr<Placement> placement = placeForwardOps(dataflow, stages);
-  if (failed(placement))
-    return failure();
-  DenseMap<Operation *, int64_t> &stageOf = placement->stageOf;
-  int64_t last = placement->stages - 1;
+void tuner::placeOtherOps(const Dataflow &dataflow, Placement &placement) {
+  DenseMap<Operation *, int64_t> &chunkOf = placement.chunkOf;
+  int64_t last = placement.chunks - 1;
 
-  // The other forward ops count as part of the first stage that uses them,
+  // The other forward ops count as part of the first chunk that uses them,
   // which is therefore where their gradients are made.
   for (Operation *op : llvm::reverse(dataflow.getLiveOps())) {
     if (dataflow.isBackward(op) || dataflow.isAnchored(op))
@@ -103,9 +91,9 @@ FailureOr<Placement> tuner::placeOps(const Dataflow &dataflow,
     int64_t first = last;
     for (Operation *user : op->getUsers()) {
       user = op->getBlock()->findAncestorOpInBlock(*user);
-      first = std::min(first, stageOf.lookup_or(user, last));
+      first = std::min(first, chunkOf.lookup_or(user, last));
     }
-    stageOf[op] = first;
+    chunkOf[op] = first;
   }
 
   auto isDerived = [&](Operation *op) {
@@ -115,17 +103,10 @@ FailureOr<Placement> tuner::placeOps(const Dataflow &dataflow,
        llvm::make_filter_range(dataflow.getLiveOps(), isDerived)) {
     int64_t stage = isa<SeedOp>(op)
                         ? last
-                        : stageOf.lookup_or(dataflow.getOrigin(op), last);
+                        : chunkOf.lookup_or(dataflow.getOrigin(op), last);
     for (Value input : getInputs(op))
       if (isDerived(input.getDefiningOp()))
-        stage = std::min(stage, stageOf.at(input.getDefiningOp()));
-    stageOf[op] = stage;
+        stage = std::min(stage, chunkOf.at(input.getDefiningOp()));
+    chunkOf[op] = stage;
   }
-  return placement;
-}
-
-void tuner::annotate(ArrayRef<Operation *> ops, const Placement &placement) {
-  for (Operation *op : ops)
-    TunerDialect::StageAttrHelper(op->getContext())
-        .setAttr(op, Builder(op).getI64IntegerAttr(placement.stageOf.at(op)));
 }

@@ -1,32 +1,40 @@
-// Decides which stage each op runs on. It leaves the IR alone.
+// Decides which chunk each op is in. It leaves the IR alone.
 
 #ifndef TUNER_LIB_PIPELINE_PLACEMENT_H
 #define TUNER_LIB_PIPELINE_PLACEMENT_H
 
-#include "Analysis/Dataflow.h"
+#include "Analysis/ForwardChain.h"
+#include "tuner/Pipeline/Passes.h"
 
 namespace tuner {
 
-/// Forward values only flow to later stages, and backward values to earlier
-/// ones. The objective is on the last stage.
+/// Forward values only flow to later chunks, and backward values to earlier
+/// ones. The objective is in the last chunk.
 struct Placement {
-  explicit Placement(int64_t stages = 1) : stages(stages) {}
+  explicit Placement(int64_t chunks = 1) : chunks(chunks) {}
 
-  int64_t stages;
-  DenseMap<Operation *, int64_t> stageOf;
+  int64_t chunks;
+  DenseMap<Operation *, int64_t> chunkOf;
 };
 
-/// Places every live op but the recomputed ones, which run where they are
-/// needed. Without `stages`, the annotations say how many.
-FailureOr<Placement> placeOps(const Dataflow &dataflow,
-                              std::optional<int64_t> stages);
+// These place the anchored forward ops.
 
-/// Records the stages of `ops` as their `tuner.stage`.
-void annotate(ArrayRef<Operation *> ops, const Placement &placement);
+/// Each chunk starts at one of `starts`, of which the first is 0.
+Placement placeBetween(const ForwardChain &chain, ArrayRef<size_t> starts);
 
-/// Places the anchored forward ops so that the stages' FLOPs are balanced.
-FailureOr<Placement> balanceForwardOps(const Dataflow &dataflow,
-                                       int64_t stages);
+bool isAnnotated(const Dataflow &dataflow);
+FailureOr<Placement> followAnnotations(const Dataflow &dataflow);
+
+/// Where a chunk may start, in increasing order.
+std::vector<size_t> listPossibleStarts(const ForwardChain &chain, Cuts cuts);
+
+/// Balances the chunks' FLOPs or, for even cuts, their blocks.
+FailureOr<Placement> balance(const ForwardChain &chain, int64_t chunks,
+                             Cuts cuts);
+
+/// Adds all other live ops but the recomputed ones, which run where they are
+/// needed.
+void placeOtherOps(const Dataflow &dataflow, Placement &placement);
 
 } // namespace tuner
 

@@ -119,6 +119,18 @@ SegmentOps tuner::findRepeatableOps(const ForwardChain &chain,
   return segments;
 }
 
+SegmentOps tuner::findRepeatableOps(const ForwardChain &chain,
+                                    const Placement &placement,
+                                    std::vector<size_t> cuts) {
+  ArrayRef<Operation *> ops = chain.getOps();
+  for (size_t position : llvm::seq<size_t>(1, ops.size()))
+    if (placement.chunkOf.at(ops[position]) !=
+        placement.chunkOf.at(ops[position - 1]))
+      cuts.push_back(position);
+  llvm::sort(cuts);
+  return findRepeatableOps(chain, cuts);
+}
+
 /// An op's modules, outermost first, and then its node.
 static SmallVector<StringRef> listScopes(Operation *op) {
   SmallVector<StringRef, 2> names = getSourceNames(op->getLoc());

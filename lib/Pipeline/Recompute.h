@@ -3,7 +3,7 @@
 #ifndef TUNER_LIB_PIPELINE_RECOMPUTE_H
 #define TUNER_LIB_PIPELINE_RECOMPUTE_H
 
-#include "Analysis/ForwardChain.h"
+#include "Pipeline/Placement.h"
 
 namespace tuner {
 
@@ -11,12 +11,20 @@ namespace tuner {
 /// their results. Returns how many anchored ops it copied.
 size_t repeatInBackward(const Dataflow &dataflow, ArrayRef<Operation *> chosen);
 
+/// What the attached device computes in the time in which it moves a byte.
+FailureOr<double> getFlopsPerByte(const ForwardChain &chain);
+
 /// Forward ops that can be repeated, segment by segment.
 using SegmentOps = std::vector<SmallVector<Operation *>>;
 
 /// Cuts the chain, and lists in each segment, the one after the last cut too,
 /// the ops without effects whose results no later segment needs.
 SegmentOps findRepeatableOps(const ForwardChain &chain, ArrayRef<size_t> cuts);
+
+/// The same, with more cuts wherever the chunk changes.
+SegmentOps findRepeatableOps(const ForwardChain &chain,
+                             const Placement &placement,
+                             std::vector<size_t> cuts);
 
 /// The cuts after the nodes and modules that match the patterns.
 FailureOr<std::vector<size_t>>
@@ -34,6 +42,9 @@ public:
   /// The ladder of the segments whose ops `holds` is true of.
   RecomputeLadder filter(function_ref<bool(Operation *)> holds) const;
 
+  /// The rungs at which all segments have taken the steps of one price.
+  ArrayRef<size_t> getLandings() const { return landings; }
+
   size_t getTopRung() const { return steps.size(); }
   SmallVector<Operation *> getChoice(size_t rung) const;
 
@@ -42,6 +53,7 @@ private:
 
   /// A segment, and all that it then repeats.
   std::vector<std::pair<size_t, SmallVector<Operation *>>> steps;
+  std::vector<size_t> landings;
 };
 
 } // namespace tuner

@@ -2,6 +2,7 @@
 // price is a minimum cut. The source's side has the ops that are repeated and
 // the values that backward needs. Raising the price gives the ladder.
 
+#include "Analysis/CostModel.h"
 #include "Pipeline/Recompute.h"
 #include "Support/FlowNetwork.h"
 
@@ -25,6 +26,18 @@ static double estimateTime(Operation *op, double flopsPerByte) {
   if (auto contraction = dyn_cast<ContractionOpInterface>(op))
     return std::max(bytes, contraction.getFlops() / flopsPerByte);
   return isa<AllReduceOp, ReduceScatterOp>(op) ? kLinkPenalty * bytes : bytes;
+}
+
+FailureOr<double> tuner::getFlopsPerByte(const ForwardChain &chain) {
+  FailureOr<CostModel> model =
+      CostModel::get(chain.getDataflow().getProgram().getParentOp());
+  if (failed(model))
+    return failure();
+  const auto *largest =
+      llvm::max_element(chain.getOps(), [](auto *lhs, auto *rhs) {
+        return countFlops(lhs) < countFlops(rhs);
+      });
+  return model->getFlopsPerByte(*largest);
 }
 
 namespace {
@@ -84,6 +97,8 @@ RecomputeLadder::RecomputeLadder(const Dataflow &dataflow,
       if (!chosen.empty() && chosen != current[segment])
         current[segment] = steps.emplace_back(segment, chosen).second;
     }
+    if (steps.size() > (landings.empty() ? 0 : landings.back()))
+      landings.push_back(steps.size());
   }
 }
 

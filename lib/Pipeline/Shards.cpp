@@ -37,18 +37,17 @@ public:
       gather.erase();
   }
 
-  void scatterGradients(StageBuilder &stage) {
-    JobBuilder &job = stage.getJob(JobKind::Backward);
+  void scatterGradients(JobBuilder &job) {
     SmallVector<SlotOp> slots = job.listSumsInOrder();
     auto describe = [&](SlotOp slot) {
       return std::pair(blocks.lookup(slot.getLabelAttr()),
-                       slot.getTensorType());
+                       job.getSum(slot).getType());
     };
     for (ArrayRef<SlotOp> bucket :
          fillBuckets(ArrayRef(slots), limit, describe)) {
       auto sums = llvm::map_to_vector(
           bucket, [&](SlotOp slot) { return job.getSum(slot); });
-      OpBuilder builder(stage.getOp().getContext());
+      OpBuilder builder(sums.back().getContext());
       builder.setInsertionPointAfterValue(sums.back());
       TensorBuilder b(builder, sums.back().getLoc());
       ValueRange shards = exchangeGradients(b, source, ExchangeKind::ScatterSum,
@@ -96,10 +95,13 @@ void tuner::exchangeShardsByBlock(const PlanSource &source,
     return;
   ShardScheduler scheduler(source);
   for (StageBuilder &stage : stages) {
-    for (JobKind kind : {JobKind::Prologue, JobKind::Count, JobKind::Forward,
-                         JobKind::Backward})
+    for (JobKind kind : {JobKind::Prologue, JobKind::Count})
       scheduler.joinGathers(stage.getJob(kind));
-    if (sharding.getStage() >= 2)
-      scheduler.scatterGradients(stage);
+    for (int64_t chunk : stage.getChunks()) {
+      for (JobKind kind : {JobKind::Forward, JobKind::Backward})
+        scheduler.joinGathers(stage.getJob(kind, chunk));
+      if (sharding.getStage() >= 2)
+        scheduler.scatterGradients(stage.getJob(JobKind::Backward, chunk));
+    }
   }
 }

@@ -1,9 +1,11 @@
 #include "Pipeline/StageBuilder.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 using namespace tuner;
 
-JobBuilder::JobBuilder(JobKind kind, Location loc)
-    : kind(kind), loc(loc), builder(loc.getContext()) {
+JobBuilder::JobBuilder(JobKind kind, int64_t chunk, Location loc)
+    : kind(kind), chunk(chunk), loc(loc), builder(loc.getContext()) {
   builder.setInsertionPointToEnd(&body.emplaceBlock());
 }
 
@@ -65,7 +67,8 @@ void JobBuilder::replaceValues(const IRMapping &replacements) {
     value = replacements.lookupOrDefault(value);
 }
 
-BindOp JobBuilder::finish(StageOp stage, SymbolTable &symbols) {
+BindOp JobBuilder::finish(StageOp stage, bool namesChunk,
+                          SymbolTable &symbols) {
   eraseDeadOps();
   if (writes.empty() && accumulates.empty() && body.front().empty())
     return {};
@@ -73,9 +76,14 @@ BindOp JobBuilder::finish(StageOp stage, SymbolTable &symbols) {
   llvm::append_range(results, llvm::make_second_range(accumulates));
   ReturnOp::create(builder, loc, results);
 
+  reads.remove_if([](const auto &read) { return read.second.use_empty(); });
+  body.front().eraseArguments(
+      [](BlockArgument argument) { return argument.use_empty(); });
+
   builder.clearInsertionPoint();
   std::string name =
-      ("stage" + Twine(stage.getIndex()) + "." + stringifyEnum(kind)).str();
+      llvm::formatv("{0}{1}.{2}", namesChunk ? "chunk" : "stage",
+                    namesChunk ? chunk : stage.getIndex(), stringifyEnum(kind));
   FunctionType type = builder.getFunctionType(body.getArgumentTypes(),
                                               ValueRange(results).getTypes());
   auto subprogram =
@@ -89,7 +97,9 @@ BindOp JobBuilder::finish(StageOp stage, SymbolTable &symbols) {
   };
   builder.setInsertionPointToEnd(stage.getBody());
   return BindOp::create(builder, loc, kind, symbol.getValue(), slotsOf(reads),
-                        slotsOf(writes), slotsOf(accumulates));
+                        slotsOf(writes), slotsOf(accumulates),
+                        namesChunk ? builder.getI64IntegerAttr(chunk)
+                                   : nullptr);
 }
 
 PlanSource::PlanSource(const Dataflow &dataflow)
@@ -120,15 +130,24 @@ bool PlanSource::isCompressed(Attribute symbol) const {
                             compression.getMinElements();
 }
 
-StageBuilder::StageBuilder(const PlanSource &source, PlanOp plan, int64_t index)
-    : source(source) {
+StageBuilder::StageBuilder(const PlanSource &source, PlanOp plan, int64_t index,
+                           SmallVector<int64_t> chunks)
+    : source(source), chunks(std::move(chunks)) {
   auto builder = OpBuilder::atBlockEnd(plan.getBody());
   op = StageOp::create(builder, plan.getLoc(), index);
   op.getBodyRegion().emplaceBlock();
 }
 
-JobBuilder &StageBuilder::getJob(JobKind kind) {
-  return jobs.try_emplace(kind, kind, op.getLoc()).first->second;
+JobBuilder &StageBuilder::getJob(JobKind kind, int64_t chunk) {
+  return jobs.try_emplace({kind, chunk}, kind, chunk, op.getLoc())
+      .first->second;
+}
+
+bool StageBuilder::isAssigned(SlotOp parameter) {
+  return source.getParameter(parameter.getLabelAttr()).getFrozen() &&
+         llvm::any_of(chunks, [&](int64_t chunk) {
+           return getJob(JobKind::Forward, chunk).isWriting(parameter);
+         });
 }
 
 SlotOp StageBuilder::addSlot(SlotKind kind, Type type, Location loc,
@@ -202,9 +221,17 @@ SlotOp StageBuilder::getScaleSlot(const LossScaler &scaler) {
 }
 
 void StageBuilder::connect(Channel channel, SlotOp slot, StageBuilder &receiver,
-                           SlotOp destination) {
-  sends[channel][receiver.getIndex()].push_back(slot);
-  receiver.receives[channel][getIndex()].push_back(destination);
+                           SlotOp destination, int64_t from, int64_t to) {
+  // Each pair of chunks has channels of its own.
+  constexpr int64_t kChannels = llvm::to_underlying(Channel::Loss) + 1;
+  auto findPlace = [](ArrayRef<int64_t> chunks, int64_t chunk) {
+    return llvm::lower_bound(chunks, chunk) - chunks.begin();
+  };
+  int64_t pair = (findPlace(chunks, from) * std::ssize(receiver.chunks)) +
+                 findPlace(receiver.chunks, to);
+  int64_t number = (pair * kChannels) + llvm::to_underlying(channel);
+  sends[{channel, from}][{receiver.getIndex(), number}].push_back(slot);
+  receiver.receives[{channel, to}][{getIndex(), number}].push_back(destination);
 }
 
 SmallVector<SlotOp> StageBuilder::listSlots(SlotKind kind) {

@@ -12,14 +12,19 @@
 
 namespace tuner {
 
+/// In place of a chunk, for what belongs to a whole stage.
+constexpr int64_t kNoChunk = -1;
+
 /// A sub-program and its binding, which grow together.
 class JobBuilder {
 public:
-  JobBuilder(JobKind kind, Location loc);
+  JobBuilder(JobKind kind, int64_t chunk, Location loc);
   JobBuilder(const JobBuilder &) = delete;
   JobBuilder &operator=(const JobBuilder &) = delete;
 
   JobKind getKind() const { return kind; }
+  void setKind(JobKind other) { kind = other; }
+  int64_t getChunk() const { return chunk; }
   TensorBuilder at(Location where) { return {builder, where}; }
 
   /// The program's values, as this job knows them.
@@ -32,10 +37,13 @@ public:
   Value read(SlotOp slot);
   void write(SlotOp slot, Value value) { writes[slot] = value; }
   bool isWriting(SlotOp slot) const { return writes.contains(slot); }
+  /// By slot.
+  const llvm::MapVector<Value, Value> &getWrites() const { return writes; }
   void accumulate(SlotOp slot, Value value);
   bool isAccumulating(SlotOp slot) const { return accumulates.contains(slot); }
   /// What the job adds to a slot that it accumulates.
   Value &getSum(SlotOp slot) { return accumulates.find(slot)->second; }
+  void dropSum(SlotOp slot) { accumulates.erase(slot); }
   /// The slots that it accumulates, in the order in which their sums are done.
   SmallVector<SlotOp> listSumsInOrder() const;
 
@@ -48,10 +56,11 @@ public:
 
   /// Puts the sub-program before the plan and the binding at the end of
   /// `stage`. Returns null, and adds neither, if the job has nothing to do.
-  BindOp finish(StageOp stage, SymbolTable &symbols);
+  BindOp finish(StageOp stage, bool namesChunk, SymbolTable &symbols);
 
 private:
   JobKind kind;
+  int64_t chunk;
   Location loc;
   Region body;
   OpBuilder builder;
@@ -74,8 +83,11 @@ enum class Channel : uint8_t {
   Loss
 };
 
-/// Slots to send to, or receive from, other stages, by the other's number.
-using Transfers = std::map<Channel, std::map<int64_t, SmallVector<Value>>>;
+/// Slots to send or receive: by what they are and for which chunk of this
+/// stage, and then by the other stage and the number of the channel.
+using Transfers =
+    std::map<std::pair<Channel, int64_t>,
+             std::map<std::pair<int64_t, int64_t>, SmallVector<Value>>>;
 
 /// What all stages of a plan are built from.
 struct PlanSource {
@@ -106,12 +118,17 @@ struct PlanSource {
 
 class StageBuilder {
 public:
-  StageBuilder(const PlanSource &source, PlanOp plan, int64_t index);
+  StageBuilder(const PlanSource &source, PlanOp plan, int64_t index,
+               SmallVector<int64_t> chunks);
 
   const PlanSource &getSource() const { return source; }
   StageOp getOp() const { return op; }
   int64_t getIndex() { return op.getIndex(); }
-  JobBuilder &getJob(JobKind kind);
+  /// In the model's order.
+  ArrayRef<int64_t> getChunks() const { return chunks; }
+  JobBuilder &getJob(JobKind kind, int64_t chunk = kNoChunk);
+  /// Whether a forward job assigns this buffer.
+  bool isAssigned(SlotOp parameter);
 
   SlotOp addSlot(SlotKind kind, Type type, Location loc, Attribute label = {});
 
@@ -140,12 +157,15 @@ public:
   /// The slots of this kind so far.
   SmallVector<SlotOp> listSlots(SlotKind kind);
 
-  /// Has this stage send `slot` to `destination` on `receiver`.
+  /// Has this stage send `slot` to `destination` on `receiver`, after a job of
+  /// the chunk `from` and before one of `to`.
   void connect(Channel channel, SlotOp slot, StageBuilder &receiver,
-               SlotOp destination);
+               SlotOp destination, int64_t from = kNoChunk,
+               int64_t to = kNoChunk);
 
-  /// The slots that hold the program's values on this stage.
-  DenseMap<Value, SlotOp> valueSlots;
+  /// The slots that hold the program's values on this stage. What another
+  /// stage sends is listed under the chunk that receives it.
+  DenseMap<std::pair<Value, int64_t>, SlotOp> valueSlots;
   Transfers sends, receives;
   /// The squared norm of all stages' gradients, if it is measured.
   SlotOp squaredNorm;
@@ -155,7 +175,8 @@ public:
 private:
   const PlanSource &source;
   StageOp op;
-  std::map<JobKind, JobBuilder> jobs;
+  SmallVector<int64_t> chunks;
+  std::map<std::pair<JobKind, int64_t>, JobBuilder> jobs;
   DenseMap<std::pair<SlotKind, Attribute>, SlotOp> labelled;
 };
 

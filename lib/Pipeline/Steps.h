@@ -23,6 +23,10 @@ LogicalResult outlineJobs(const PlanSource &source, const Placement &placement,
 /// 2 on has the backward job scatter its gradients likewise.
 void exchangeShardsByBlock(const PlanSource &source, StageBuilders &stages);
 
+/// Moves the contractions that only make gradients of weights, and what depends
+/// on them, from a chunk's backward job to a job of their own.
+void splitBackward(StageBuilder &stage, int64_t chunk);
+
 /// Gives each trainable parameter to one stage, which shares it with the others
 /// that use it and collects their gradients.
 void shareTiedWeights(const PlanSource &source, StageBuilders &stages);
@@ -48,8 +52,8 @@ void addUpdates(StageBuilder &stage);
 void addWeightAveraging(LocalSGDAttr method, StageBuilders &stages);
 
 /// Finishes the stage's jobs, and lists them and its transfers in order. The
-/// schedule runs once for each of `rounds`.
-void emitJobs(StageBuilder &stage, int64_t stages, planning::Schedule schedule,
+/// tasks run once for each of `rounds`.
+void emitJobs(StageBuilder &stage, ArrayRef<planning::Task> tasks,
               int64_t rounds, SymbolTable &symbols);
 
 } // namespace tuner

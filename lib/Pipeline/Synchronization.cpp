@@ -2,6 +2,7 @@
 
 #include "Pipeline/Buckets.h"
 #include "Pipeline/Steps.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <map>
 
@@ -22,8 +23,14 @@ struct PendingGradient {
 /// In the order in which they become final.
 static SmallVector<PendingGradient> listGradients(StageBuilder &stage) {
   JobBuilder &reduce = stage.getJob(JobKind::Reduce);
+  llvm::SetVector<Operation *> latestFirst;
+  for (int64_t chunk : stage.getChunks())
+    for (JobKind kind : {JobKind::BackwardWeight, JobKind::Backward})
+      latestFirst.insert_range(
+          llvm::reverse(stage.getJob(kind, chunk).listSumsInOrder()));
   SmallVector<PendingGradient> gradients;
-  for (SlotOp slot : stage.getJob(JobKind::Backward).listSumsInOrder())
+  for (auto slot :
+       llvm::map_range(llvm::reverse(latestFirst), llvm::CastTo<SlotOp>))
     if (slot.getKind() == SlotKind::Gradient && !reduce.isAccumulating(slot))
       gradients.push_back({slot});
   for (SlotOp slot : reduce.listSumsInOrder())
@@ -98,9 +105,8 @@ void tuner::synchronizeBuffers(StageBuilder &stage) {
   const PlanSource &source = stage.getSource();
   MeshAxes axes = source.mesh.keepProper(kReplicaAxes);
   auto buffers = llvm::filter_to_vector(
-      stage.listSlots(SlotKind::Parameter), [&](SlotOp slot) {
-        return stage.getJob(JobKind::Forward).isWriting(slot);
-      });
+      stage.listSlots(SlotKind::Parameter),
+      [&](SlotOp slot) { return stage.isAssigned(slot); });
   if (axes == MeshAxes::None || buffers.empty())
     return;
   JobBuilder &job = stage.getJob(JobKind::Synchronize);

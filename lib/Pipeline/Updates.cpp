@@ -137,7 +137,7 @@ void tuner::addUpdates(StageBuilder &stage) {
     if (SlotOp gradient =
             stage.findSlot(SlotKind::Gradient, parameter.getLabelAttr()))
       updater.update(parameter, gradient);
-    if (stage.getJob(JobKind::Forward).isWriting(parameter))
+    if (stage.isAssigned(parameter))
       updater.protect(parameter);
   }
 }

@@ -125,7 +125,10 @@ private:
 } // namespace
 
 void tuner::addWeightAveraging(LocalSGDAttr method, StageBuilders &stages) {
+  StageBuilder &lossStage = *llvm::find_if(stages, [](StageBuilder &stage) {
+    return stage.findSlot(SlotKind::Loss, {});
+  });
   for (StageBuilder &stage : stages)
     if (stage.updateCount)
-      Averager(method, stage).build(stages.back());
+      Averager(method, stage).build(lossStage);
 }

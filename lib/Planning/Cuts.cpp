@@ -3,9 +3,10 @@
 
 #include "tuner/Planning/Cuts.h"
 
+#include "Planning/Random.h"
+
 #include <algorithm>
 #include <cmath>
-#include <random>
 #include <span>
 
 namespace tuner::planning {
@@ -69,7 +70,7 @@ public:
   }
 
 private:
-  size_t draw(size_t count) { return random() % count; }
+  size_t draw(size_t count) { return random.draw(static_cast<int64_t>(count)); }
 
   /// The cut with about this much work before it.
   size_t findNearest(double amount) const {
@@ -263,7 +264,7 @@ private:
   /// Before each cut.
   std::vector<double> work;
   size_t topRung;
-  std::mt19937_64 random; // NOLINT(bugprone-random-generator-seed)
+  Random random;
 };
 
 } // namespace

@@ -5,8 +5,6 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
-#include <cmath>
-
 using namespace tuner;
 
 constexpr int64_t kFormatVersion = 1;
@@ -25,34 +23,20 @@ std::string tuner::getRangeKey(StringRef name) {
   return buildKey("tensor", name);
 }
 
-static bool parseMagnitude(StringRef text, double &magnitude) {
-  return !text.getAsDouble(magnitude) && std::isfinite(magnitude) &&
-         magnitude >= 0;
-}
-
 FailureOr<Ranges> tuner::readRanges(StringRef path, MLIRContext *context) {
-  FailureOr<std::vector<Field>> fields = readFields(path, context);
+  FailureOr<std::vector<Field>> fields = readVersionedFields(
+      path, kFormatVersion, "ranges, as tuner-run --record-ranges", context);
   if (failed(fields))
     return failure();
-  Location start = FileLineColLoc::get(context, path, 1, 1);
-  auto version = llvm::find_if(
-      *fields, [](const Field &field) { return field.key == "version"; });
-  if (version == fields->end() || fields->size() == 1)
-    return emitError(start, "expected a 'version' and ranges, as tuner-run "
-                            "--record-ranges writes them");
-  if (failed(verifyVersion(*version, kFormatVersion)))
-    return failure();
-  fields->erase(version);
-
   Ranges ranges;
   for (const Field &field : *fields) {
-    Range &range = ranges[field.key];
-    if (field.values.size() != 2 ||
-        !parseMagnitude(field.values[0], range.largest) ||
-        !parseMagnitude(field.values[1], range.typical))
+    std::optional<SmallVector<double>> figures = parseMagnitudes(field, 2);
+    if (!figures)
       return emitError(field.loc)
              << "'" << field.key
              << "' must be [largest, typical], two magnitudes";
+    ranges[field.key] = {.largest = figures->front(),
+                         .typical = figures->back()};
   }
   return ranges;
 }

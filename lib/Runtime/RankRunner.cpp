@@ -29,6 +29,7 @@ RankRunner::RankRunner(const Executable &executable, size_t rank,
 void RankRunner::startStep() {
   next = 0;
   travels.clear();
+  launchTimes.clear();
   report = {};
 }
 
@@ -60,10 +61,20 @@ std::string RankRunner::describeWait() const {
   return text;
 }
 
-bool RankRunner::execute(const RunLaunches &run, StepContext &context) const {
+bool RankRunner::execute(const RunLaunches &run, StepContext &context) {
+  const auto readClock = [&] {
+    return context.start
+               ? std::chrono::duration<double>(
+                     std::chrono::steady_clock::now() - *context.start)
+                     .count()
+               : 0;
+  };
   for (size_t launch = run.begin; launch < run.end; ++launch) {
+    const double start = readClock();
     context.launcher.run(stage.jobs[run.job], launch, arena.data(),
                          context.scratch);
+    if (context.start)
+      launchTimes.push_back({start, readClock()});
     context.transport.poll();
   }
   return true;

@@ -6,6 +6,8 @@
 #include "Runtime/Memory.h"
 #include "Runtime/Mesh.h"
 
+#include <array>
+#include <chrono>
 #include <map>
 
 namespace tuner::runtime {
@@ -21,6 +23,8 @@ struct StepContext {
   Transport &transport;
   std::byte *scratch = nullptr;
   bool keepsGradients = false;
+  /// Given if launches are timed.
+  std::optional<std::chrono::steady_clock::time_point> start;
 };
 
 /// What a rank has reported in a step.
@@ -51,6 +55,9 @@ public:
   std::string describeWait() const;
 
   const StepReport &getReport() const { return report; }
+  std::span<const std::array<double, 2>> getLaunchTimes() const {
+    return launchTimes;
+  }
 
   /// Hands over the rank's part of a reported gradient, if the step kept it.
   std::vector<std::byte> takeGradient(const PlacedTensor &gradient) {
@@ -59,7 +66,7 @@ public:
 
 private:
   // Each returns whether the instruction is complete.
-  bool execute(const RunLaunches &run, StepContext &context) const;
+  bool execute(const RunLaunches &run, StepContext &context);
   bool execute(const LoadInput &load, StepContext &context) const;
   bool execute(const LoadRandomKey &load, StepContext &context) const;
   bool execute(const Send &send, StepContext &context) const;
@@ -84,6 +91,7 @@ private:
   /// For each collective that the step has started, whether its condition held.
   std::vector<bool> travels;
   StepReport report;
+  std::vector<std::array<double, 2>> launchTimes;
   std::map<const PlacedTensor *, std::vector<std::byte>> gradients;
 };
 

@@ -42,7 +42,7 @@ public:
         launcher(executable, stages),
         scratch(launcher.getScratchBytes(stages), "scratch"),
         assembler(executable.mesh, *transport, findRunner(0) != nullptr),
-        reports(countRanks(executable)) {}
+        reports(countRanks(executable)), timesLaunches(options.timesLaunches) {}
 
   const Dataset &getDataset() const { return dataset; }
 
@@ -53,6 +53,8 @@ public:
                         .transport = *transport,
                         .scratch = scratch.data(),
                         .keepsGradients = gradients != nullptr};
+    if (timesLaunches)
+      context.start = std::chrono::steady_clock::now();
     try {
       runRanks(context);
     } catch (const storage::Error &error) {
@@ -91,6 +93,27 @@ public:
           transport->getPeakBytes(runner.getRank());
     transport->share(std::as_writable_bytes(std::span(peaks)));
     return peaks;
+  }
+
+  std::vector<std::vector<std::array<double, 2>>> collectLaunchTimes() {
+    std::vector<std::vector<std::array<double, 2>>> times(
+        countRanks(executable));
+    for (size_t rank = 0; rank < times.size(); ++rank) {
+      size_t count = 0;
+      for (const RunLaunches *run : listInstructions<RunLaunches>(
+               executable.stages[locate(executable.mesh, rank).stage]))
+        count += run->end - run->begin;
+      times[rank].resize(count);
+      const std::span own = std::as_writable_bytes(std::span(times[rank]));
+      const RankRunner *runner = findRunner(rank);
+      const std::byte *arrived = transport->fetch(
+          rank,
+          runner ? std::as_bytes(runner->getLaunchTimes()).data() : nullptr,
+          std::ssize(own));
+      if (findRunner(0))
+        std::copy_n(arrived, own.size(), own.begin());
+    }
+    return times;
   }
 
 private:
@@ -194,6 +217,7 @@ private:
   Assembler assembler;
   /// For all ranks.
   std::vector<StepReport> reports;
+  bool timesLaunches;
   int64_t startedSteps = 0;
 };
 
@@ -225,6 +249,10 @@ Tensor Trainer::collectState(size_t stage, const PlacedTensor &tensor) {
 
 std::vector<int64_t> Trainer::getPeakBytes() const {
   return impl->getPeakBytes();
+}
+
+std::vector<std::vector<std::array<double, 2>>> Trainer::collectLaunchTimes() {
+  return impl->collectLaunchTimes();
 }
 
 } // namespace tuner::runtime

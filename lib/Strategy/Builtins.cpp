@@ -126,10 +126,12 @@ constexpr const char *kSchedule = "pipeline_configs.schedule_mode";
 static LogicalResult verifyPipeline(const Strategy &strategy,
                                     const ProgramFacts &facts) {
   const auto &schedule = strategy.get<std::string>(kSchedule);
-  if (!planning::parseSchedule(schedule))
+  if (!planning::findSchedule(schedule) &&
+      !StringRef(schedule).equals_insensitive("auto"))
     return emitError(strategy.getLoc(kSchedule))
            << "'" << kSchedule << "' is '" << schedule
-           << "', but the schedules of tuner are 1F1B and F-then-B";
+           << "', but the schedules of tuner are 1F1B, FThenB, Eager1F1B, VPP, "
+           << "ZBH1, ZBVPP and auto";
   constexpr const char *kMicroBatches = "pipeline_configs.accumulate_steps";
   if (strategy.get<int64_t>(kPipelineDegree) > 1 &&
       !strategy.isGiven(kMicroBatches))
@@ -154,6 +156,7 @@ static MetaOptimizer pipeline() {
           .configs = {{"accumulate_steps", count(1)},
                       {"micro_batch_size", count(1)},
                       {"schedule_mode", {"1F1B"}},
+                      {"vpp_degree", count(1)},
                       {"p2p_cache_shape", inert(true)},
                       {"enable_partial_send_recv", inert(true)}},
           .verify = verifyPipeline,
@@ -162,6 +165,7 @@ static MetaOptimizer pipeline() {
                 {"pipeline-split",
                  {ifGiven(strategy, "stages", kPipelineDegree),
                   {"micro-batches", "pipeline_configs.accumulate_steps"},
+                  ifGiven(strategy, "chunks", "pipeline_configs.vpp_degree"),
                   {"schedule", kSchedule,
                    StringRef(strategy.get<std::string>(kSchedule)).lower()}}}};
           }};

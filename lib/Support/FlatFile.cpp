@@ -6,6 +6,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <cmath>
+
 using namespace tuner;
 namespace yaml = llvm::yaml;
 
@@ -108,4 +110,33 @@ LogicalResult tuner::verifyVersion(const Field &field, int64_t newest) {
            << "the file has format version " << version
            << ", but this release of tuner reads 1 to " << newest;
   return success();
+}
+
+FailureOr<std::vector<Field>> tuner::readVersionedFields(StringRef path,
+                                                         int64_t newest,
+                                                         StringRef contents,
+                                                         MLIRContext *context) {
+  FailureOr<std::vector<Field>> fields = readFields(path, context);
+  if (failed(fields))
+    return failure();
+  auto version = std::ranges::find(*fields, "version", &Field::key);
+  if (version == fields->end() || fields->size() == 1)
+    return emitError(FileLineColLoc::get(context, path, 1, 1))
+           << "expected a 'version' and " << contents << " writes them";
+  if (failed(verifyVersion(*version, newest)))
+    return failure();
+  fields->erase(version);
+  return fields;
+}
+
+std::optional<SmallVector<double>> tuner::parseMagnitudes(const Field &field,
+                                                          size_t count) {
+  if (field.values.size() != count)
+    return std::nullopt;
+  SmallVector<double> numbers(count);
+  for (auto [text, number] : llvm::zip_equal(field.values, numbers))
+    if (StringRef(text).getAsDouble(number) || !std::isfinite(number) ||
+        number < 0)
+      return std::nullopt;
+  return numbers;
 }

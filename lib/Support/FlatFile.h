@@ -24,6 +24,18 @@ FailureOr<std::vector<Field>> parseFields(StringRef text, StringRef name,
 
 FailureOr<std::vector<Field>> readFields(StringRef path, MLIRContext *context);
 
+/// Reads a file that one of the tools wrote, and returns its fields but for the
+/// version. `contents` completes "expected a 'version' and ... writes them".
+FailureOr<std::vector<Field>> readVersionedFields(StringRef path,
+                                                  int64_t newest,
+                                                  StringRef contents,
+                                                  MLIRContext *context);
+
+/// The field's values, if they are `count` finite numbers that are not
+/// negative.
+std::optional<SmallVector<double>> parseMagnitudes(const Field &field,
+                                                   size_t count);
+
 /// Reports a file that is missing, too large or not text.
 FailureOr<std::string> readText(StringRef path, uint64_t maxMiB,
                                 MLIRContext *context);

@@ -57,3 +57,10 @@ std::string tuner::abbreviate(double value, bool isBinary) {
   return llvm::formatv("{0} {1}", llvm::format("%.*f", decimals, value),
                        prefix);
 }
+
+std::string tuner::formatSeconds(double seconds) {
+  if (seconds >= 1)
+    return llvm::formatv("{0:f3} s", seconds);
+  return seconds >= 1e-3 ? llvm::formatv("{0:f2} ms", seconds * 1e3).str()
+                         : llvm::formatv("{0:f1} us", seconds * 1e6).str();
+}

@@ -24,6 +24,9 @@ inline std::string formatBytes(double bytes) {
   return abbreviate(bytes, /*isBinary=*/true) + "B";
 }
 
+/// Such as `12.3 ms`.
+std::string formatSeconds(double seconds);
+
 } // namespace tuner
 
 #endif // TUNER_LIB_SUPPORT_QUANTITIES_H

@@ -123,6 +123,14 @@ def test_the_plan_for_a_mesh_of_version_1_trains(tuner, suffix):
     np.testing.assert_allclose(result.losses[1], loss(updated), rtol=1e-5)
 
 
+@pytest.mark.parametrize("suffix", [".mlir", ".mlirbc"])
+def test_the_plan_with_chunks_of_version_1_trains(tuner, suffix):
+    weights = draw(a=(2, 2), b=(2, 2), x=(4, 2))
+    x = weights.pop("x")
+    result = train_version_1(tuner, "chunked_plan" + suffix, weights, {"x": x})
+    assert_first_step(result, lambda w: (x @ w["a"] @ w["b"]).mean(), weights)
+
+
 def test_the_samples_of_version_1_use_every_op_and_declaration(tuner):
     reference = (tuner.binaries.parent / "docs" / "dialect.md").read_text()
     ops = re.findall(r"^### `(tuner\.\w+)`", reference, re.MULTILINE)

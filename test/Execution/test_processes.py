@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 
 import numpy as np
 import psutil
@@ -105,7 +106,12 @@ def job(tuner):
 
 @pytest.mark.parametrize(
     ("ranks", "passes"),
-    [(1, []), (3, [split(3, 3)]), (4, ["--amp-fp16", split(4, 2, "fthenb")])],
+    [
+        (1, []),
+        (3, [split(3, 3)]),
+        (4, ["--amp-fp16", split(4, 2, "fthenb")]),
+        (2, [split(2, 3, "zb-v")]),
+    ],
 )
 def test_results_are_those_of_one_process(job, ranks, passes):
     assert_same_as_one_process(job, ranks, passes, OUTPUTS)
@@ -115,6 +121,7 @@ def test_results_are_those_of_one_process(job, ranks, passes):
     ("ranks", "passes"),
     [
         (3, ["--zero-sharding=degree=3 stage=3", "--amp-fp16", "--fp16-allreduce", split(1, 2)]),
+        (4, ["--zero-sharding=degree=2 stage=3", split(2, 3, "vpp")]),
         (4, ["--data-parallel=degree=2", "--local-sgd=steps=3 adaptive", split(2, 2)]),
         (4, ["--data-parallel=degree=2 bucket-size=1KiB", "--zero-sharding=degree=2", "--lamb"]),
         (
@@ -193,6 +200,23 @@ def test_an_error_on_one_rank_ends_all(job):
     data = job.tuner.write_tensors(job.graph.data | {"tokens": tokens})
     command = job.saving("--no-shuffle", data=data)
     job.assert_refused(mpirun((3, command)), "rank 0: step 2", 99)
+
+
+def test_a_rank_that_is_held_up_changes_nothing(job):
+    plan = job.tuner.transform(job.program, split(2, 3, "vpp"))
+    command = job.saving(plan=plan, steps=300)
+    _, expected, _ = job.take_outputs(command)
+    launcher = job.start(mpirun((2, command)))
+    try:
+        assert any("loss" in line for line in launcher.stderr)
+        held = psutil.Process(launcher.pid).children()[0]
+        held.suspend()
+        time.sleep(0.5)
+        held.resume()
+    finally:
+        status, stderr = job.finish(launcher)
+    assert status == 0, stderr
+    assert (job.tuner.folder / OUTPUTS["save-state"]).read_bytes() == expected["save-state"]
 
 
 @pytest.mark.parametrize("victim", [0, 2])

@@ -36,8 +36,10 @@ tuner.program @step(%x: tensor<2x10xf32>) {
 
 // SUMMARY:      stages: 2, micro-batches: 3, trainable parameters: 200
 // SUMMARY-NEXT: contractions: 7.20 kFLOP a step, 100% of them in 16 bits
-// SUMMARY:      0 200 66.7% 40 B 80 B F0 F1 B0 F2 B1 B2 update
-// SUMMARY-NEXT: 1   0 33.3%  0 B 80 B F0 B0 F1 B1 F2 B2{{$}}
+// SUMMARY:      0 200 66.7% 40 B 80 B {{.+}} KiB
+// SUMMARY-NEXT: 1   0 33.3%  0 B 80 B {{.+}} KiB
+// SUMMARY:      A plan on 2 x generic, 3 micro-batches: predicted {{.+}} us a step.
+// SUMMARY:      stage 0 {{O+F+\.+B+F+\.*B+\.+B+O+$}}
 
 // The work is that of two micro-batches on each of ten replicas, whose tensor
 // ranks only divide it. A row of the summary has a rank's tenth of @a.

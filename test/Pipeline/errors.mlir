@@ -17,6 +17,7 @@ tuner.parameter @buffer frozen : !M
 // expected-error @below {{which allows 1 at most}}
 tuner.program @buffer_spans_the_only_cut(%x: !M) {
   %w = tuner.read @w : !M
+  // expected-warning @below {{the loss depends on @buffer}}
   %buffer = tuner.read @buffer : !M
   %h = tuner.matmul %x, %buffer : (!M, !M) -> !M
   %y = tuner.matmul %h, %w : (!M, !M) -> !M

@@ -75,7 +75,7 @@ tuner.program @step(%x: !M) {
 // DECLARED: with [#tuner.recompute<memory_limit = 1024>]
 // DEFINE: %{fit} = tuner-opt %s --remarks-filter=recompute --recompute=memory-limit
 // RUN: %{fit}=1GiB --pipeline-split 2>&1 | %{check} --check-prefix=FITS --implicit-check-not=warning
-// FITS: remark: [Analysis] arena | Category:recompute | bytes=1280, stage=0
+// FITS: remark: [Analysis] peak | Category:recompute | bytes=1280, stage=0
 // RUN: %{fit}=1279B --pipeline-split | FileCheck %s --check-prefix=TIGHT
 // TIGHT:      tuner.subprogram @stage0.backward
 // TIGHT:        %[[IN:.+]] = tuner.barrier

@@ -26,6 +26,7 @@ The passes of tuner, in the order in which to run them. Spaces separate a pass's
 options, and commas the items of a list. The rest below is mlir-opt's.
   --raise-composites
   --attach-device   name= or file=
+  --attach-profile  file=
   --amp-bf16        level= allow= deny= deny-names= ranges= explain
   --amp-fp16        the same, and the loss scaler's settings
   --tensor-parallel degree= sequence-parallel
@@ -37,7 +38,9 @@ options, and commas the items of a list. The rest below is mlir-opt's.
   --lr-schedule     warmup-steps= decay= total-steps= final-ratio=
   --lars, --lamb, --local-sgd, --dgc, --fp16-allreduce
   --recompute       checkpoints= or memory-limit=
-  --pipeline-split  stages= micro-batches= schedule=
+  --pipeline-split  stages= micro-batches= chunks= schedule= schedule-file=
+                    cuts= memory-limit= effort= looped
+  --check-plan      memory-limit=
 Or let a strategy file choose and order them:
   --strategy        file= ranks= keep-compatible print dry-run save=
 )";

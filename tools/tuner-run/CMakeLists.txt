@@ -1,2 +1,2 @@
 add_tuner_tool(tuner-run Main.cpp Results.cpp Step.cpp Team.cpp
-  LINK TunerCodegen TunerImport TunerPipeline TunerRuntime)
+  LINK TunerCodegen TunerExport TunerImport TunerPipeline TunerRuntime)

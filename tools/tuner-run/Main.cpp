@@ -79,6 +79,14 @@ struct Flags {
       "record-ranges",
       cl::desc("Write each forward value's magnitudes, for --amp-fp16=ranges="),
       file, listed};
+  cl::opt<std::string> profile{
+      "profile",
+      cl::desc(
+          "Write the times of the last step's launches, for --attach-profile"),
+      file, listed};
+  cl::opt<std::string> trace{
+      "trace", cl::desc("Write the last step's jobs as a trace for Perfetto"),
+      file, listed};
   cl::opt<std::string> compare{
       "compare",
       cl::desc("Show how far the first step's gradients are from those of "
@@ -92,11 +100,15 @@ static bool isGiven(const cl::Option &flag) {
   return flag.getNumOccurrences() > 0;
 }
 
+static bool timesLaunches(const Flags &flags) {
+  return isGiven(flags.profile) || isGiven(flags.trace);
+}
+
 static std::vector<std::string> listOutputs(const Flags &flags) {
   std::vector<std::string> paths;
   for (const cl::opt<std::string> *flag :
        {&flags.report, &flags.saveGradients, &flags.saveState,
-        &flags.recordRanges})
+        &flags.recordRanges, &flags.profile, &flags.trace})
     if (isGiven(*flag))
       paths.push_back(*flag);
   return paths;
@@ -144,8 +156,9 @@ static void checkAgreement(const Flags &flags, Team &team) {
   requireSame(flags.seed, std::to_string(flags.seed));
   requireSame(flags.isa, flags.isa == InstructionSet::AVX2 ? "avx2" : "native");
   requireSame(flags.noShuffle, flags.noShuffle ? "it" : "none");
-  for (const auto *path : {&flags.weights, &flags.saveGradients,
-                           &flags.saveState, &flags.recordRanges})
+  for (const auto *path :
+       {&flags.weights, &flags.saveGradients, &flags.saveState,
+        &flags.recordRanges, &flags.profile, &flags.trace})
     requireSame(*path, isGiven(*path) ? "one" : "none");
 }
 
@@ -246,6 +259,9 @@ static void trainAndSave(const Flags &flags, Step &step, Team &team) {
   if (isGiven(flags.saveState))
     state = step.collectState();
   Ranges ranges = step.collectRanges();
+  std::vector<std::vector<std::array<double, 2>>> times;
+  if (timesLaunches(flags))
+    times = step.getTrainer().collectLaunchTimes();
   team.together([&] { checkFinite(gradients); });
 
   team.together([&] {
@@ -257,6 +273,10 @@ static void trainAndSave(const Flags &flags, Step &step, Team &team) {
       writeOutput(flags.saveState, encodeState(state));
     if (isGiven(flags.recordRanges))
       writeOutput(flags.recordRanges, encodeRanges(ranges));
+    if (isGiven(flags.profile))
+      writeOutput(flags.profile, step.getLaunches().encodeProfile(times));
+    if (isGiven(flags.trace))
+      writeOutput(flags.trace, step.getLaunches().encodeTrace(times));
     if (isGiven(flags.report))
       writeOutput(flags.report, encodeReport(history));
   });
@@ -271,11 +291,12 @@ static LogicalResult run(const Flags &flags, Team &team) {
   if (team.hasSeveral())
     checkAgreement(flags, team);
 
-  StepOptions options{{flags.isa == InstructionSet::AVX2},
-                      {flags.seed, !flags.noShuffle, team.getProcesses()},
-                      flags.weights,
-                      listOutputs(flags),
-                      isGiven(flags.recordRanges)};
+  StepOptions options{
+      {flags.isa == InstructionSet::AVX2},
+      {flags.seed, !flags.noShuffle, team.getProcesses(), timesLaunches(flags)},
+      flags.weights,
+      listOutputs(flags),
+      isGiven(flags.recordRanges)};
   if (options.compile.restrictToAVX2)
     runtime::restrictToAVX2();
   if (isGiven(flags.threads))

@@ -54,6 +54,12 @@ LogicalResult Step::compile(StringRef path, const StepOptions &options) {
     return failure();
   executable = std::move(*compiled);
   compileSeconds = stopwatch.getSeconds();
+  if (options.trainer.timesLaunches) {
+    FailureOr<LaunchIndex> index = LaunchIndex::build(*plan);
+    if (failed(index))
+      return failure();
+    launches = std::move(*index);
+  }
 
   const runtime::Mesh &mesh = executable.mesh;
   if (options.recordsRanges && mesh.data * mesh.sharding * mesh.tensor > 1)

@@ -6,6 +6,7 @@
 #include "Common/Tool.h"
 #include "tuner-run/Team.h"
 #include "tuner/Codegen/Compile.h"
+#include "tuner/Export/Measurement.h"
 #include "tuner/Runtime/Trainer.h"
 #include "tuner/Transforms/RangeProbes.h"
 
@@ -35,6 +36,8 @@ public:
   std::map<std::string, runtime::Tensor> collectState();
   /// What the steps so far have recorded.
   Ranges collectRanges();
+  /// Empty unless the trainer times its launches.
+  const LaunchIndex &getLaunches() const { return launches; }
   /// From reading the file to having machine code.
   double getCompileSeconds() const { return compileSeconds; }
 
@@ -44,6 +47,7 @@ private:
   runtime::Executable executable;
   std::unique_ptr<runtime::Trainer> trainer;
   std::vector<RangeProbe> probes;
+  LaunchIndex launches;
   std::filesystem::path weightsPath;
   double compileSeconds = 0;
 };

@@ -17,23 +17,51 @@ constexpr StringLiteral kOverview =
 Examples:
   tuner-translate --import-onnx model.onnx --micro-batch-size=2 \
       --loss=cross-entropy --optimizer=adamw --lr=1e-3 -o step.mlir
-  tuner-translate --export-report plan.mlir
+  tuner-translate --export-html plan.mlir -o plan.html
 )";
 
 namespace {
 
-enum class Action : uint8_t { ImportOnnx, ExportReport, ExportSummary };
+enum class ActionIndex : uint8_t {};
+
+struct Action {
+  StringLiteral flag, description;
+  /// Null for the import.
+  LogicalResult (*write)(PlanOp, raw_ostream &);
+};
+
+constexpr std::array kActions = std::to_array<Action>({
+    {"import-onnx", "Turn an ONNX model into a program", nullptr},
+    {"export-report", "Counts, and predicted time and memory, as JSON",
+     exportReport},
+    {"export-summary", "The stages and their timeline, for a terminal",
+     exportSummary},
+    {"export-html", "A page with the timeline, memory, balance and precision",
+     exportHtml},
+    {"export-trace", "The predicted step, for Perfetto", exportTrace},
+    {"export-schedule-csv", "The schedule, for torch.distributed.pipelining",
+     exportScheduleCsv},
+    {"export-split-points", "The cuts by module name, as JSON",
+     exportSplitPoints},
+    {"export-megatron-layout",
+     "The value of Megatron's --pipeline-model-parallel-layout",
+     exportMegatronLayout},
+});
+
+/// Makes each action a flag, whose value is its place in `kActions`.
+struct ActionFlags {
+  template <typename Option>
+  void apply(Option &option) const {
+    for (auto [index, action] : llvm::enumerate(kActions))
+      option.getParser().addLiteralOption(action.flag, ActionIndex(index),
+                                          action.description);
+  }
+};
 
 struct Flags {
   cl::OptionCategory general{"General options"};
-  cl::opt<Action> action{
-      cl::desc("What to do"), cl::cat(general),
-      cl::values(clEnumValN(Action::ImportOnnx, "import-onnx",
-                            "Turn an ONNX model into a program"),
-                 clEnumValN(Action::ExportReport, "export-report",
-                            "Count parameters, FLOPs and bytes, as JSON"),
-                 clEnumValN(Action::ExportSummary, "export-summary",
-                            "Show stages and their jobs, for people"))};
+  cl::opt<ActionIndex> action{cl::desc("What to do"), cl::cat(general),
+                              ActionFlags()};
   cl::opt<std::string> input{cl::Positional, cl::desc("<input file>"),
                              cl::init("-"), cl::cat(general)};
   cl::opt<std::string> output{"o", cl::desc("Output file"),
@@ -143,7 +171,8 @@ static LogicalResult importModel(const Flags &flags, raw_ostream &stream) {
   return success();
 }
 
-static LogicalResult describe(const Flags &flags, raw_ostream &stream) {
+static LogicalResult describe(const Flags &flags, const Action &action,
+                              raw_ostream &stream) {
   for (const auto &[name, option] : cl::getRegisteredOptions())
     if (option->getNumOccurrences() > 0 &&
         llvm::is_contained(option->Categories, &flags.import))
@@ -155,9 +184,7 @@ static LogicalResult describe(const Flags &flags, raw_ostream &stream) {
   FailureOr<PlanOp> plan = getOrBuildPlan(*module, "tuner-translate");
   if (failed(plan))
     return failure();
-  (flags.action == Action::ExportReport ? exportReport : exportSummary)(*plan,
-                                                                        stream);
-  return success();
+  return action.write(*plan, stream);
 }
 
 int main(int argc, char **argv) {
@@ -168,13 +195,15 @@ int main(int argc, char **argv) {
 
     if (flags.action.getNumOccurrences() == 0)
       throw storage::Error(
-          "give --import-onnx, --export-report or --export-summary");
+          "give --import-onnx, or one of the --export flags in --help");
     checkDistinct(flags.output.getValue(), flags.input.getValue());
 
     std::string output;
     llvm::raw_string_ostream stream(output);
-    if (failed(flags.action == Action::ImportOnnx ? importModel(flags, stream)
-                                                  : describe(flags, stream)))
+    const Action &action =
+        kActions[llvm::to_underlying(flags.action.getValue())];
+    if (failed(action.write ? describe(flags, action, stream)
+                            : importModel(flags, stream)))
       return failure();
     writeOutput(flags.output, output);
     return success();

@@ -6,6 +6,7 @@
 
 #include "tuner/Runtime/Executable.h"
 
+#include <array>
 #include <map>
 
 namespace tuner::runtime {
@@ -25,6 +26,7 @@ struct TrainerOptions {
   bool shuffle = true;
   /// If given, this process runs only its own rank.
   Processes *processes = nullptr;
+  bool timesLaunches = false;
 };
 
 struct Gradient {
@@ -75,6 +77,10 @@ public:
 
   /// For each rank, the most memory that it has held, scratch included.
   std::vector<int64_t> getPeakBytes() const;
+
+  /// With `timesLaunches`, for each rank: when each launch of the last step
+  /// started and ended, in seconds from the start of that step.
+  std::vector<std::vector<std::array<double, 2>>> collectLaunchTimes();
 
 private:
   class Impl;

@@ -21,7 +21,8 @@ def Tuner_Dialect : Dialect {
     | `tuner.format = N` | the module | The version of the text format; 1 if absent. |
     | `tuner.weights = "path"` | the module | The file that holds the parameters' values. |
     | `tuner.device = {...}` | the module | The device that `--attach-device` named. |
-    | `tuner.stage = N` | a forward op | The pipeline stage that the user wants it in. |
+    | `tuner.profile = {...}` | the module | The times that `--attach-profile` read. |
+    | `tuner.stage = N` | a forward op | The pipeline stage that the user wants it in or, with several chunks a stage, the chunk. |
     | `tuner.role = #tuner.role<backward>` | an op | Its role: forward, backward, or recompute for a copy of a forward op in the backward pass. Without one, an op is backward if an operand is. |
     | `tuner.origin = N` | an op | Shared by a forward op and the backward ops and copies derived from it. |
   }];
@@ -30,6 +31,7 @@ def Tuner_Dialect : Dialect {
     "::mlir::IntegerAttr":$format,
     "::mlir::StringAttr":$weights,
     "::mlir::DictionaryAttr":$device,
+    "::mlir::DictionaryAttr":$profile,
     "::mlir::IntegerAttr":$stage,
     "::tuner::RoleAttr":$role,
     "::mlir::IntegerAttr":$origin

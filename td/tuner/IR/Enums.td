@@ -84,7 +84,9 @@ def Tuner_JobKind : Tuner_Enum<"JobKind", "what a job computes", [
   I32EnumCase<"Tally", 8, "tally">,
   I32EnumCase<"Synchronize", 9, "synchronize">,
   I32EnumCase<"Measure", 10, "measure">,
-  I32EnumCase<"Average", 11, "average">
+  I32EnumCase<"Average", 11, "average">,
+  I32EnumCase<"BackwardInput", 12, "backward_input">,
+  I32EnumCase<"BackwardWeight", 13, "backward_weight">
 ]>;
 
 #endif // TUNER_IR_ENUMS_TD

@@ -49,7 +49,8 @@ def Tuner_PlanOp : Tuner_Op<"plan", [IsolatedFromAbove, NoTerminator,
   let summary = "One optimizer step, as a list of jobs for each stage";
   let description = [{
     Each stage runs on every rank of the `mesh`, or else on one, and each replica
-    takes `micro_batches` of its own.
+    takes `micro_batches` of its own. If all cuts lie between the model's modules,
+    `modules` lists those of each chunk.
 
     Constraints: (C1) the body holds stages, numbered from 0. (C2) Every send
     has one receive, for slots of the same types. (C3) No stages wait for each
@@ -74,11 +75,12 @@ def Tuner_PlanOp : Tuner_Op<"plan", [IsolatedFromAbove, NoTerminator,
   }];
   let arguments = (ins ConfinedAttr<Tuner_IntAttr,
       [IntPositive, IntMaxValue<65536>]>:$micro_batches,
-                       OptionalAttr<Tuner_MeshAttr>:$mesh);
+                       OptionalAttr<Tuner_MeshAttr>:$mesh,
+                       OptionalAttr<TypedArrayAttrBase<StrArrayAttr, "lists of names">>:$modules);
   let regions = (region SizedRegion<1>:$body_region);
   let assemblyFormat = [{
-    `micro_batches` `=` $micro_batches (`mesh` $mesh^)? attr-dict-with-keyword
-    $body_region
+    `micro_batches` `=` $micro_batches (`mesh` $mesh^)? (`modules` $modules^)?
+    attr-dict-with-keyword $body_region
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
@@ -176,6 +178,8 @@ def Tuner_BindOp : Tuner_InStageOp<"bind",
     The arguments come from `reads`. The first results replace `writes`, and the
     others are added to `accumulates`, which count as zero at the start of a
     step. Every argument has its old value, even if its slot is also written.
+    `chunk` says which piece of the model a forward or backward job is for, where
+    that is not the number of the stage.
 
     Constraints: (C1) the slots have the sub-program's types. (C2) Only f32
     slots that last for a step accumulate, and the binding does not read them.
@@ -187,16 +191,20 @@ def Tuner_BindOp : Tuner_InStageOp<"bind",
   let arguments = (ins Tuner_JobKindAttr:$kind, FlatSymbolRefAttr:$callee,
                        Variadic<Tuner_SlotType>:$reads,
                        Variadic<Tuner_SlotType>:$writes,
-                       Variadic<Tuner_SlotType>:$accumulates);
+                       Variadic<Tuner_SlotType>:$accumulates,
+                       OptionalAttr<Tuner_IndexAttr>:$chunk);
   let results = (outs Tuner_BindingType:$result);
   let assemblyFormat = [{
-    `` $kind $callee (`reads` `(` $reads^ `)`)? (`writes` `(` $writes^ `)`)?
-    (`accumulates` `(` $accumulates^ `)`)? attr-dict
+    `` $kind $callee (`chunk` $chunk^)? (`reads` `(` $reads^ `)`)?
+    (`writes` `(` $writes^ `)`)? (`accumulates` `(` $accumulates^ `)`)? attr-dict
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     /// Whether jobs of this kind run for each micro-batch, not once a step.
     bool runsPerMicroBatch();
+    /// Whether it is a backward pass, or either part of one.
+    bool isBackward();
+    int64_t getChunkNumber();
   }];
 }
 

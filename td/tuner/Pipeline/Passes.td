@@ -9,12 +9,16 @@ def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
     Replaces the module's `tuner.program`, which it differentiates first if need
     be, by `tuner.subprogram`s and one `tuner.plan`.
 
+    The model is cut into `stages` times `chunks` chunks, and the schedule says
+    which stage runs which, and in what order. Where it splits a backward pass, the
+    contractions that only make gradients of weights become a job of their own.
+
     If forward ops carry `tuner.stage = N`, the cuts follow them: an op without
-    one stays in the stage of the annotated op before it, or of its operands if
-    that is later. Otherwise the cuts make the largest stage's forward and
-    backward FLOPs as small as can be and, among such cuts, send the fewest
-    bytes. Every stage then holds a contraction, so a program cannot have more
-    stages than contractions. `stages=1` ignores annotations.
+    one stays in the chunk of the annotated op before it, or of its operands if
+    that is later. A single chunk ignores annotations. Otherwise a named schedule
+    makes the largest chunk's forward and backward FLOPs as small as can be and,
+    among such cuts, sends the fewest bytes. `schedule=auto` chooses cuts,
+    placement, order and recompute together, by the predicted time of a step.
 
     A value goes straight from the stage that makes it to each stage that uses
     it. A trainable parameter that several stages use belongs to the first,
@@ -39,9 +43,48 @@ def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
            "Pipeline stages (0, the default: as annotated, else 1)">,
     Option<"microBatches", "micro-batches", "int64_t", "0",
            "Micro-batches in a step (0, the default: as many as stages)">,
-    Option<"schedule", "schedule", "std::string", "\"1f1b\"",
-           "Order of the jobs: 1f1b, or fthenb (also called gpipe)">
+    Option<"chunks", "chunks", "int64_t", "0",
+           "Pieces of the model on each stage, and under auto the most "
+           "(0, the default: the schedule's own)">,
+    Option<"schedule", "schedule", "std::string", "",
+           "1f1b (the default), fthenb, eager-1f1b, vpp, zb-h1, zb-v or auto">,
+    Option<"scheduleFile", "schedule-file", "std::string", "",
+           "A schedule in PyTorch's CSV format">,
+    Option<"cuts", "cuts", "std::string", "\"any\"",
+           "any; blocks, for a framework; or even, for as many blocks in each chunk">,
+    Option<"memoryLimit", "memory-limit", "std::string", "",
+           "The most memory that a rank may need (default: the device's)">,
+    Option<"looped", "looped", "bool", "false",
+           "Keep auto to chunks that go round the stages, as Megatron's do">,
+    Option<"effort", "effort", "double", "1", "Multiplies the work of auto's search">
   ];
+}
+
+def CheckPlanPass : Pass<"check-plan", "::mlir::ModuleOp"> {
+  let summary = "Check that each rank of a plan fits its memory";
+  let description = [{
+    The verifier refuses any plan that is incomplete, uses a slot too early or
+    deadlocks. This pass adds the check that needs the memory plan, and changes
+    nothing. For a rank that does not fit it says
+
+    ```
+    error: a rank of stage 0 needs 91.2 GiB, which is 16.7 GiB more than the limit of 74.5 GiB
+    ```
+  }];
+  let options = [
+    Option<"memoryLimit", "memory-limit", "std::string", "",
+           "The most memory that a rank may need (default: the device's)">
+  ];
+}
+
+def AttachProfilePass : Pass<"attach-profile", "::mlir::ModuleOp"> {
+  let summary = "Have predictions use the times that tuner-run measured";
+  let description = [{
+    Puts the file that `tuner-run --profile` wrote on the module, as
+    `tuner.profile = {"matmul 5c1e..." = array<f64: seconds, FLOPs, bytes>}`.
+    A launch that is not in it is estimated at the rates of those that are.
+  }];
+  let options = [Option<"file", "file", "std::string", "", "The profile">];
 }
 
 def RecomputePass : Pass<"recompute", "::mlir::ModuleOp"> {

@@ -39,16 +39,21 @@ class Result:
         return len(self.report["peak_bytes"])
 
 
-def split(stages, micro_batches, schedule="1f1b"):
-    return f"--pipeline-split=stages={stages} micro-batches={micro_batches} schedule={schedule}"
+def split(stages, micro_batches, schedule="1f1b", options=""):
+    shape = f"stages={stages} micro-batches={micro_batches}"
+    return f"--pipeline-split={shape} schedule={schedule} {options}".rstrip()
 
 
 class Tuner:
-    """The binaries in `binaries`, with all of their files in `folder`."""
+    """The binaries in `binaries`, with all of their files in `folder`.
+
+    `messages` is the standard error of the last call.
+    """
 
     def __init__(self, binaries, folder):
         self.binaries = binaries
         self.folder = folder
+        self.messages = ""
         self._serial = itertools.count()
 
     def path(self, suffix):
@@ -75,7 +80,7 @@ class Tuner:
             timeout=TIME_LIMIT_SECONDS,
             check=False,
         )
-        command = shlex.join(words)
+        command, self.messages = shlex.join(words), done.stderr
         if not 0 <= done.returncode < 126 or "Stack dump" in done.stderr:
             raise AssertionError(f"crashed with status {done.returncode}: {command}\n{done.stderr}")
         if done.returncode:

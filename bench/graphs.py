@@ -1,8 +1,8 @@
-"""Builds the ONNX graph of a Llama-shaped decoder of any size, without its weights.
+"""Builds the ONNX graph of a Llama or a GPT-2 of any size, without its weights.
 
-Norms, rotary embedding, attention and SwiGLU are spelled out in elementary operators, as an
-exporter leaves them, and the causal mask and rotary tables are computed in the graph. Parameters
-point into an external data file that nothing writes.
+Llama's norms, rotary embedding, attention and SwiGLU are spelled out in elementary operators, as
+an exporter leaves them, and the causal mask and rotary tables are computed in the graph.
+Parameters point into an external data file that nothing writes.
 """
 
 from __future__ import annotations
@@ -39,7 +39,11 @@ class Dimensions:
         return self.width // self.heads
 
 
-class _Builder:
+LLAMA2_7B = Dimensions(32, 4096, 32, 32, 11008, 32000, 4096, rotary_base=10000.0)
+GPT2_124M = Dimensions(12, 768, 12, 12, 3072, 50257, 1024)
+
+
+class _Llama:
     """Appends nodes to a graph. Values are passed around by name."""
 
     def __init__(self, size: Dimensions) -> None:
@@ -59,8 +63,8 @@ class _Builder:
     def floats(self, value: float | list[float]) -> str:
         return self.op("Constant", value=numpy_helper.from_array(np.array(value, np.float32)))
 
-    def parameter(self, module: str, *shape: int) -> str:
-        name = f"{module}.weight"
+    def parameter(self, module: str, *shape: int, kind: str = "weight") -> str:
+        name = f"{module}.{kind}"
         tensor = TensorProto(
             name=name,
             dims=shape,
@@ -113,8 +117,10 @@ class _Builder:
 
     def project_heads(self, module: str, x: str, heads: int) -> str:
         size = self.size
-        flat = self.linear(module, x, size.width, heads * size.head_width)
-        split = self.reshape(flat, size.tokens, heads, size.head_width)
+        return self.split_heads(self.linear(module, x, size.width, heads * size.head_width), heads)
+
+    def split_heads(self, x: str, heads: int) -> str:
+        split = self.reshape(x, self.size.tokens, heads, self.size.head_width)
         return self.op("Transpose", split, perm=[0, 2, 1, 3])
 
     def repeat_heads(self, x: str) -> str:
@@ -130,12 +136,16 @@ class _Builder:
         query = self.rotate(self.project_heads(f"{module}.q_proj", x, size.heads), cos, sin)
         key = self.rotate(self.project_heads(f"{module}.k_proj", x, size.kv_heads), cos, sin)
         value = self.project_heads(f"{module}.v_proj", x, size.kv_heads)
-        key = self.op("Transpose", self.repeat_heads(key), perm=[0, 1, 3, 2])
+        flat = self.attend(query, self.repeat_heads(key), self.repeat_heads(value), mask)
+        return self.linear(f"{module}.o_proj", flat, size.width, size.width)
+
+    def attend(self, query: str, key: str, value: str, mask: str) -> str:
+        size = self.size
+        key = self.op("Transpose", key, perm=[0, 1, 3, 2])
         scores = self.op("Mul", self.op("MatMul", query, key), self.floats(size.head_width**-0.5))
         weights = self.op("Softmax", self.op("Add", scores, mask), axis=-1)
-        mixed = self.op("MatMul", weights, self.repeat_heads(value))
-        flat = self.reshape(self.op("Transpose", mixed, perm=[0, 2, 1, 3]), size.tokens, size.width)
-        return self.linear(f"{module}.o_proj", flat, size.width, size.width)
+        mixed = self.op("MatMul", weights, value)
+        return self.reshape(self.op("Transpose", mixed, perm=[0, 2, 1, 3]), size.tokens, size.width)
 
     def swiglu(self, module: str, x: str) -> str:
         size = self.size
@@ -158,14 +168,62 @@ class _Builder:
         return self.linear("lm_head", self.rms_norm("model.norm", x), size.width, size.vocabulary)
 
 
-def build(size: Dimensions) -> onnx.ModelProto:
+class _Gpt2(_Llama):
+    """Has biases, learned positions, and its embedding as its head."""
+
+    def linear(self, module: str, x: str, inputs: int, outputs: int) -> str:
+        product = self.op("MatMul", x, self.parameter(module, inputs, outputs))
+        return self.op("Add", product, self.parameter(module, outputs, kind="bias"))
+
+    def layer_norm(self, module: str, x: str) -> str:
+        weights = [self.parameter(module, self.size.width, kind=k) for k in ("weight", "bias")]
+        return self.op("LayerNormalization", x, *weights, epsilon=self.size.norm_epsilon)
+
+    def block(self, module: str, x: str, mask: str) -> str:
+        width, hidden = self.size.width, self.size.mlp_width
+        normalised = self.layer_norm(f"{module}.ln_1", x)
+        fused = self.linear(f"{module}.attn.c_attn", normalised, width, 3 * width)
+        query, key, value = (
+            self.split_heads(
+                self.op("Slice", fused, *(self.ints([n]) for n in (start, start + width, 2))),
+                self.size.heads,
+            )
+            for start in range(0, 3 * width, width)
+        )
+        mixed = self.attend(query, key, value, mask)
+        x = self.op("Add", x, self.linear(f"{module}.attn.c_proj", mixed, width, width))
+        up = self.linear(f"{module}.mlp.c_fc", self.layer_norm(f"{module}.ln_2", x), width, hidden)
+        up = self.op("Gelu", up, approximate="tanh")
+        return self.op("Add", x, self.linear(f"{module}.mlp.c_proj", up, hidden, width))
+
+    def decoder(self, input_ids: str) -> str:
+        size = self.size
+        *_, mask = self.position_tables()
+        embedding = self.parameter("wte", size.vocabulary, size.width)
+        x = self.op("Gather", embedding, input_ids, axis=0)
+        x = self.op("Add", x, self.parameter("wpe", size.tokens, size.width))
+        for index in range(size.layers):
+            x = self.block(f"h.{index}", x, mask)
+        head = self.op("Transpose", embedding, perm=[1, 0])
+        return self.op("MatMul", self.layer_norm("ln_f", x), head)
+
+
+def llama(size: Dimensions) -> onnx.ModelProto:
+    return _build(_Llama(size))
+
+
+def gpt2(size: Dimensions) -> onnx.ModelProto:
+    return _build(_Gpt2(size))
+
+
+def _build(builder: _Llama) -> onnx.ModelProto:
     """A model from `input_ids` to `logits`, with the symbolic leading axis `batch`."""
-    builder = _Builder(size)
+    size = builder.size
     builder.nodes.append(helper.make_node("Identity", [builder.decoder("input_ids")], ["logits"]))
     rows: list[str | int] = ["batch", size.tokens]
     graph = helper.make_graph(
         builder.nodes,
-        "llama",
+        "decoder",
         [helper.make_tensor_value_info("input_ids", TensorProto.INT64, rows)],
         [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [*rows, size.vocabulary])],
         builder.parameters,
