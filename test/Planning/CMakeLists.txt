@@ -1,5 +1,6 @@
 add_tuner_unit_test(PlanningTests
   ArenaTest.cpp
+  CutsTest.cpp
   DeadlockTest.cpp
   PartitionTest.cpp
   ScheduleTest.cpp
