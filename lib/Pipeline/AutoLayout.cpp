@@ -49,6 +49,14 @@ private:
     int64_t bytes = 0;
   };
 
+  /// What is needed of a trial, which holds a whole module.
+  struct Outcome {
+    std::vector<planning::LinkCost> chunks;
+    std::vector<int64_t> peaks;
+    double seconds = 0;
+    bool fits = false;
+  };
+
   bool recomputesAlready() { return !program.getOps<BarrierOp>().empty(); }
 
   LogicalResult measure() {
@@ -92,58 +100,77 @@ private:
   }
 
   LogicalResult search() {
-    constexpr int kAttempts = 4;
     constexpr double kCloseEnough = 1.02;
-    int64_t memory = limit;
-    std::vector<planning::Cutting> cuttings = searchWithin(memory);
-    for (int attempt = 0; attempt < kAttempts && !best; ++attempt) {
-      if (attempt > 0 || isMemoryShort(cuttings.front())) {
-        if (failed(allowRecompute()))
-          return failure();
-        cuttings = searchWithin(memory);
-      }
-      if (cuttings.front().shortage > 0)
-        break;
-      int64_t excess = 0;
-      for (const planning::Cutting &cutting : ArrayRef(cuttings).take_front(2))
-        if (cutting.shortage == 0 &&
-            static_cast<double>(cutting.time) <=
-                kCloseEnough * static_cast<double>(cuttings.front().time) &&
-            failed(refine(cutting, excess)))
-          return failure();
-      memory -= excess + (limit / 100);
+    std::vector<planning::Cutting> cuttings = searchWithin(limit);
+    if (isMemoryShort(cuttings.front())) {
+      if (failed(allowRecompute()))
+        return failure();
+      cuttings = searchWithin(limit);
     }
-    if (best)
-      return success();
-    int64_t excess = 0;
-    return refine(searchWithin(0).front(), excess);
+    for (const planning::Cutting &cutting : ArrayRef(cuttings).take_front(2)) {
+      bool isBehind =
+          best && kSecondsPerTick * static_cast<double>(cutting.time *
+                                                        countRounds(program)) >
+                      kCloseEnough * best->seconds;
+      if (cutting.shortage == 0 && !isBehind && failed(refine(cutting)))
+        return failure();
+    }
+    return best ? success() : tryLeanest();
   }
 
-  /// Builds the plan, and solves its order within what its stages have left.
-  /// Sets `excess` to what the last order that it tried lacks.
-  LogicalResult refine(planning::Cutting cutting, int64_t &excess) {
-    constexpr int kAttempts = 4;
-    constexpr double kSolverEffort = 0.2;
+  /// What this builds does not depend on the limit, so the limit that an error
+  /// recommends will be met.
+  LogicalResult tryLeanest() {
+    if (failed(allowRecompute()))
+      return failure();
+    leanest.reset();
+    Layout layout = costs->getLayout(searchWithin(0).front());
+    return failed(consider(layout)) ? failure()
+                                    : fitByRecompute(std::move(layout), 0);
+  }
+
+  /// Builds the plan, and solves its order again for that plan's costs. Where
+  /// an order does not fit, the next holds less, and at last it recomputes
+  /// more.
+  LogicalResult refine(planning::Cutting cutting) {
+    constexpr int kAttempts = 3;
+    constexpr double kEffort = 0.2;
     planning::Problem problem{
         .stages = std::vector<planning::StageLimits>(options.shape.stages),
         .microBatches = options.shape.microBatches};
-    for (int attempt = 0; attempt <= kAttempts; ++attempt) {
-      FailureOr<Outcome> outcome = consider(costs->getLayout(cutting));
-      if (failed(outcome))
-        return failure();
-      excess = std::max<int64_t>(*llvm::max_element(outcome->peaks) - limit, 0);
-      if (attempt == kAttempts || (attempt > 0 && excess == 0))
-        break;
+    Layout first = costs->getLayout(cutting);
+    FailureOr<Outcome> outcome = consider(first);
+    if (failed(outcome))
+      return failure();
+    double seconds = outcome->seconds;
+    for (int attempt : llvm::seq(kAttempts)) {
       problem.chunks.assign(outcome->chunks.begin(), outcome->chunks.end());
       problem.chunks.resize(cutting.starts.size());
       limitStages(problem, cutting.schedule, outcome->peaks, attempt);
       std::optional<planning::Solution> solution = planning::solve(
-          problem, {kSolverEffort * options.effort, {cutting.placement}});
+          problem, {kEffort * options.effort, {cutting.placement}});
       if (!solution)
         break;
       cutting.schedule = std::move(solution->schedule);
+      outcome = consider(costs->getLayout(cutting));
+      if (failed(outcome))
+        return failure();
+      if (outcome->fits || (best && outcome->seconds > best->seconds))
+        break;
     }
-    return success();
+    return fitByRecompute(std::move(first), seconds);
+  }
+
+  /// Chooses the layout's recompute anew, unless `seconds` shows that it is no
+  /// faster than the best.
+  LogicalResult fitByRecompute(Layout layout, double seconds) {
+    if (recomputesAlready() || (best && best->seconds <= seconds))
+      return success();
+    FailureOr<SmallVector<int64_t>> peaks =
+        chooseRecompute(chain, limit, layout);
+    if (failed(peaks) || *llvm::max_element(*peaks) > limit)
+      return peaks;
+    return consider(std::move(layout));
   }
 
   /// Gives each stage what the schedule holds there, and what its plan has to
@@ -159,28 +186,23 @@ private:
       int64_t spare = limit - peak;
       if (attempt == 0)
         stage.memory = held + spare;
-      else if (spare < 0)
-        stage.memory = std::min(stage.memory, held + (attempt * spare));
+      else
+        stage.memory = std::min(stage.memory,
+                                held + std::min<int64_t>(attempt * spare, 0));
     }
   }
-
-  /// What is needed of a trial, which holds a whole module.
-  struct Outcome {
-    std::vector<planning::LinkCost> chunks;
-    SmallVector<int64_t> peaks;
-  };
 
   FailureOr<Outcome> consider(Layout layout) {
     FailureOr<Trial> trial = Trial::run(program, layout);
     if (failed(trial))
       return failure();
     const Prediction &prediction = trial->prediction;
-    Outcome outcome{
-        measureChunks(prediction),
-        llvm::map_to_vector(prediction.stages,
-                            std::mem_fn(&StagePrediction::getPeakBytes))};
     int64_t bytes = prediction.getPeakBytes();
-    if (bytes > limit) {
+    Outcome outcome{
+        measureChunks(prediction), {}, prediction.stepSeconds, bytes <= limit};
+    for (const StagePrediction &stage : prediction.stages)
+      outcome.peaks.push_back(stage.getPeakBytes());
+    if (!outcome.fits) {
       if (!leanest || bytes < leanest->prediction.getPeakBytes()) {
         leanest.reset();
         leanest.emplace(std::move(*trial));
@@ -213,7 +235,11 @@ private:
       bool isAllowed = !options.isLooped ||
                        planning::getPlacement(*schedule) ==
                            planning::placeLooped(shape.stages, shape.chunks);
-      if (isAllowed && failed(consider({*placement, *schedule})))
+      if (!isAllowed)
+        continue;
+      FailureOr<Outcome> outcome = consider({*placement, *schedule});
+      if (failed(outcome) ||
+          failed(fitByRecompute({*placement, *schedule}, outcome->seconds)))
         return failure();
     }
     return success();

@@ -26,9 +26,11 @@ void ChainCosts::addTransfers(const CostModel &model) {
   ArrayRef<Operation *> all = ops->getOps();
   for (size_t position : llvm::seq<size_t>(1, all.size()))
     if (int64_t link = links.chunkOf.at(all[position - 1]);
-        link != links.chunkOf.at(all[position]))
-      chain.links[link].transfer =
-          toTicks(model.timeMessage(ops->getCrossingBytes()[position]));
+        link != links.chunkOf.at(all[position])) {
+      double bytes = ops->getCrossingBytes()[position];
+      chain.links[link].sent = static_cast<int64_t>(bytes);
+      chain.links[link].transfer = toTicks(model.timeMessage(bytes));
+    }
 }
 
 FailureOr<ChainCosts> ChainCosts::measure(const ForwardChain &ops,

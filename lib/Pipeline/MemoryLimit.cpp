@@ -76,8 +76,9 @@ static SmallVector<Operation *> listChosen(ArrayRef<Bisection> searches) {
 
 /// A stage's memory depends on its own choice alone, so one trial takes a step
 /// of the bisection on every stage.
-LogicalResult tuner::recomputeToFit(const ForwardChain &chain, int64_t limit,
-                                    Layout &layout) {
+FailureOr<SmallVector<int64_t>>
+tuner::chooseRecompute(const ForwardChain &chain, int64_t limit,
+                       Layout &layout) {
   ProgramOp program = chain.getDataflow().getProgram();
   FailureOr<double> flopsPerByte = getFlopsPerByte(chain);
   if (failed(flopsPerByte))
@@ -101,21 +102,29 @@ LogicalResult tuner::recomputeToFit(const ForwardChain &chain, int64_t limit,
       if (search.isOpen())
         search.record(stage.getPeakBytes(), limit);
   }
+  if (llvm::all_of(searches, std::mem_fn(&Bisection::fits)))
+    layout.recomputed = listChosen(searches);
+  return llvm::map_to_vector(
+      searches, [](const Bisection &search) { return search.bytes; });
+}
 
-  auto worst = std::ranges::max_element(searches, {}, &Bisection::bytes);
-  if (!worst->fits())
-    return emitError(program.getLoc())
-           << "a rank of stage " << worst - searches.begin() << " needs "
-           << formatBytes(static_cast<double>(worst->bytes)) << " ("
-           << worst->bytes << " bytes) even with recompute, which is "
-           << formatBytes(static_cast<double>(worst->bytes - limit))
+LogicalResult tuner::recomputeToFit(const ForwardChain &chain, int64_t limit,
+                                    Layout &layout) {
+  FailureOr<SmallVector<int64_t>> peaks = chooseRecompute(chain, limit, layout);
+  if (failed(peaks))
+    return failure();
+  Location loc = chain.getDataflow().getProgram().getLoc();
+  if (const int64_t *worst = llvm::max_element(*peaks); *worst > limit)
+    return emitError(loc)
+           << "a rank of stage " << worst - peaks->begin() << " needs "
+           << formatBytes(static_cast<double>(*worst)) << " (" << *worst
+           << " bytes) even with recompute, which is "
+           << formatBytes(static_cast<double>(*worst - limit))
            << " more than memory-limit; take fewer rows in a micro-batch, or "
            << "more stages, shards or tensor ranks";
-  for (auto [stage, search] : llvm::enumerate(searches))
-    remark::analysis(program.getLoc(),
+  for (auto [stage, bytes] : llvm::enumerate(*peaks))
+    remark::analysis(loc,
                      remark::RemarkOpts::name("peak").category("recompute"))
-        << remark::metric("stage", stage)
-        << remark::metric("bytes", search.bytes);
-  layout.recomputed = listChosen(searches);
+        << remark::metric("stage", stage) << remark::metric("bytes", bytes);
   return success();
 }

@@ -14,7 +14,12 @@ FailureOr<std::optional<int64_t>> getDeviceMemory(ModuleOp module);
 /// than `limit`.
 std::string describeShortage(const Prediction &prediction, int64_t limit);
 
-/// Has each stage of the layout recompute as little as lets it fit.
+/// Has each stage of the layout recompute as little as lets it fit. Returns
+/// what each then needs or, if it cannot fit, the least that it would.
+FailureOr<SmallVector<int64_t>> chooseRecompute(const ForwardChain &chain,
+                                                int64_t limit, Layout &layout);
+
+/// The same, with an error unless all stages fit.
 LogicalResult recomputeToFit(const ForwardChain &chain, int64_t limit,
                              Layout &layout);
 

@@ -50,7 +50,7 @@ tuner::generateSchedule(const planning::NamedSchedule &named,
 
 FailureOr<planning::Schedule> tuner::readScheduleFile(StringRef path,
                                                       MLIRContext *context) {
-  FailureOr<std::string> text = readText(path, /*maxMiB=*/64, context);
+  FailureOr<std::string> text = readText(path, /*maxMiB=*/32, context);
   if (failed(text))
     return failure();
   std::string place;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 namespace tuner::planning {
@@ -63,7 +64,7 @@ public:
     };
     state = improve(chooseUniform(state, judge),
                     static_cast<size_t>(options.effort * moves), judge);
-    Cutting best = describe(state);
+    Cutting best = describe(state, /*isFinal=*/true);
     if (best.shortage > 0)
       best.schedule = orderOneAtATime(placement, options.shape.microBatches);
     return best;
@@ -184,6 +185,7 @@ private:
       sum.activation += link.activation;
       sum.stash += isWhole ? 0 : link.stash;
       sum.transfer = link.transfer;
+      sum.sent = link.sent;
       sum.resident += link.resident;
       sum.workspace =
           std::max(sum.workspace, link.workspace + (isWhole ? link.stash : 0));
@@ -200,6 +202,8 @@ private:
     size_t end = state.starts[chunk + 1];
     bool isWhole = state.isWhole[chunk];
     LinkCost sum = sumLinks(begin, end, isWhole);
+    if (chunk + 1 < chunks && placement[chunk + 1] != placement[chunk])
+      sum.activation += sum.sent;
     auto first =
         std::ranges::lower_bound(chain.blocks, begin, {}, &BlockCost::begin);
     auto last = std::ranges::upper_bound(first, chain.blocks.end(), end, {},
@@ -222,7 +226,33 @@ private:
     return sum;
   }
 
-  Cutting describe(const State &state) const {
+  /// A list schedule fills whatever memory there is. This takes from each stage
+  /// what gains no time, which leaves room for the errors of our sums.
+  void trim(Problem problem, Solution &solution) const {
+    constexpr int kBisections = 7;
+    int64_t goal = solution.makespan;
+    std::vector<int64_t> peaks =
+        simulate(problem, solution.schedule).peakMemory;
+    for (size_t stage = peaks.size(); stage-- > 0;) {
+      int64_t &memory = problem.stages[stage].memory;
+      int64_t enough = memory;
+      int64_t low = 0;
+      int64_t high = peaks[stage];
+      for (int left = kBisections; left > 0; --left) {
+        memory = std::midpoint(low, high);
+        std::optional<Solution> leaner = solve(problem, {0, {placement}});
+        if (leaner && leaner->makespan <= goal) {
+          solution = std::move(*leaner);
+          enough = high = memory;
+        } else {
+          low = memory;
+        }
+      }
+      memory = enough;
+    }
+  }
+
+  Cutting describe(const State &state, bool isFinal = false) const {
     Cutting cutting{{state.starts.begin(), state.starts.end() - 1},
                     placement,
                     state.isWhole,
@@ -252,6 +282,8 @@ private:
     if (cutting.shortage > 0)
       return cutting;
     Solution solution = solve(problem, {0, {placement}}).value();
+    if (isFinal && options.effort > 0)
+      trim(problem, solution);
     cutting.schedule = std::move(solution.schedule);
     cutting.time = solution.makespan + once;
     return cutting;

@@ -47,7 +47,7 @@ def test_it_lies_between_the_bound_and_every_named_schedule(planner):
 
 
 def test_a_heavy_head_does_not_set_the_pace(tuner):
-    planner = Planner(tuner, Transformer(layers=6, length=32, vocabulary=150))
+    planner = Planner(tuner, Transformer(layers=12, length=32, vocabulary=400))
     even, blocks, anywhere = (
         planner.predict(*choice)["step_seconds"]
         for choice in (("zb-v", "cuts=even"), ("auto", "cuts=blocks"), ("auto", "cuts=any"))

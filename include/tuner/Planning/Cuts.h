@@ -16,6 +16,8 @@ struct LinkCost : ChunkCost {
   int64_t resident = 0, workspace = 0;
   /// Its time outside the schedule, such as that of the optimizer.
   int64_t once = 0;
+  /// The size of what it hands on. A stage keeps a copy of what it has sent.
+  int64_t sent = 0;
 };
 
 /// The links `[begin, end)`, which can recompute if they are in one chunk.
