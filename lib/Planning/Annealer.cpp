@@ -67,7 +67,7 @@ private:
 
 Annealer::Annealer(const PassGraph &graph, const Ordering &start,
                    Random &random)
-    : stride(graph.getMeanTime() * 1), done(graph.passes.size() + 1),
+    : stride(graph.getMeanTime()), done(graph.passes.size() + 1),
       ends(done.size() * graph.microBatches), random(random) {
   auto none = static_cast<int32_t>(graph.passes.size());
   for (const Pass &pass : graph.passes) {
@@ -199,8 +199,21 @@ void Annealer::copyTo(Ordering &ordering) const {
   }
 }
 
+int64_t countSweepSteps(const PassGraph &graph, const Ordering &ordering) {
+  constexpr int64_t kVisitsInStep = 16;
+  int64_t tasks = graph.countTasks();
+  int64_t strides =
+      std::min(ordering.makespan / graph.getMeanTime(), 2 * tasks);
+  return tasks + strides * graph.countStages() / kVisitsInStep;
+}
+
 Ordering anneal(const PassGraph &graph, Ordering best,
                 const AnnealingOptions &options, Random &random) {
+  // A move is judged by the longest path alone, which overlooks the harm to
+  // others. That harm grows with the reach.
+  constexpr size_t kReach = 4;
+  if (best.makespan <= options.goal)
+    return best;
   Annealer annealer(graph, best, random);
   annealer.sweep(/*temperature=*/0, /*reach=*/0);
   double heat = options.heat * static_cast<double>(graph.getMeanTime());
@@ -208,7 +221,7 @@ Ordering anneal(const PassGraph &graph, Ordering best,
        --left) {
     double share =
         static_cast<double>(left) / static_cast<double>(options.sweeps);
-    int64_t makespan = annealer.sweep(heat * share, 4);
+    int64_t makespan = annealer.sweep(heat * share, kReach);
     if (makespan < best.makespan) {
       best.makespan = makespan;
       annealer.copyTo(best);

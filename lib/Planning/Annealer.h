@@ -17,6 +17,9 @@ struct AnnealingOptions {
   int64_t goal = 0;
 };
 
+/// The work of a sweep, where timing a task is 1. Idle stages add to it.
+int64_t countSweepSteps(const PassGraph &graph, const Ordering &ordering);
+
 /// The best ordering seen, which fits the memory if `start` does.
 Ordering anneal(const PassGraph &graph, Ordering start,
                 const AnnealingOptions &options, Random &random);

@@ -1,6 +1,7 @@
 add_tuner_library(TunerPlanning PLAIN
   Annealer.cpp
   Arena.cpp
+  BranchAndBound.cpp
   Cuts.cpp
   Deadlock.cpp
   ListScheduler.cpp

@@ -45,7 +45,7 @@ private:
   struct Queue {
     int32_t done = 0;
     /// Of a forward, the most activations.
-    int32_t quota = INT32_MAX;
+    int64_t quota = INT32_MAX;
     /// The pass that gets its result, other than a weight gradient.
     int32_t output = -1;
     /// Of the first task.
@@ -106,6 +106,10 @@ ListScheduler::ListScheduler(const PassGraph &graph, const ListPolicy &policy)
     findPeaks(stage);
     setQuotas(stage, policy);
     ordering.stages[stage].reserve(ends.size() / stages.size());
+  }
+  for (auto [pass, lag, extraQuota] : policy.exceptions) {
+    queues[pass].due += meanTime * lag / 100;
+    queues[pass].quota = std::max<int64_t>(queues[pass].quota + extraQuota, 1);
   }
 }
 
@@ -250,6 +254,12 @@ Ordering ListScheduler::run() {
   while (alarms.getFirstTime() != kNever)
     wake(alarms.getFirstStage(), alarms.getFirstTime());
   return std::move(ordering);
+}
+
+int64_t countListSteps(const PassGraph &graph) {
+  constexpr int64_t kChunksInStep = 4;
+  return graph.countTasks() *
+         (1 + std::ssize(graph.getChunks(0)) / kChunksInStep);
 }
 
 Ordering scheduleByList(const PassGraph &graph, const ListPolicy &policy) {

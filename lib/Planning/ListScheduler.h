@@ -26,7 +26,17 @@ struct ListPolicy {
   /// For what percentage of a task's time a stage rather waits for a more
   /// urgent one that is on its way.
   int32_t patience = 0;
+
+  /// Departs from the above for one pass. Only forwards have a quota.
+  struct Exception {
+    int32_t pass = 0;
+    int32_t lag = 0, extraQuota = 0;
+  };
+  std::vector<Exception> exceptions;
 };
+
+/// The work of a list schedule, where timing a task is 1.
+int64_t countListSteps(const PassGraph &graph);
 
 /// Never deadlocks. The graph must have no shortage.
 Ordering scheduleByList(const PassGraph &graph, const ListPolicy &policy);

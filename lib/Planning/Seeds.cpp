@@ -4,6 +4,47 @@
 
 namespace tuner::planning {
 
+std::span<const ListPolicy> getUsualPolicies() {
+  // From a random search over one to four chunks a stage, looped and in a V.
+  static const std::vector<ListPolicy> policies = {
+      {98, 600, 86, 214, 73, 100'000, 25},
+      {149, 650, 93, 112, 85, 2140, 96},
+      {100, 675, 96, 128, 10, 2720, 46},
+      {83, 690, 54, 39, 620, 2575, 59}};
+  return policies;
+}
+
+void changeExceptions(ListPolicy &policy, int64_t chunks, Random &random) {
+  std::vector<ListPolicy::Exception> &exceptions = policy.exceptions;
+  do {
+    int32_t kind = random.draw(3);
+    int32_t pass = random.draw(3 * chunks);
+    int32_t sign = 2 * random.draw(2) - 1;
+    if (kind == 0 && !exceptions.empty())
+      exceptions.erase(exceptions.begin() +
+                       random.draw(std::ssize(exceptions)));
+    else if (kind == 1)
+      exceptions.push_back({PassGraph::getForward(pass / 3), 0, sign});
+    else
+      exceptions.push_back({pass, sign * random.draw(400 << random.draw(4))});
+  } while (random.draw(2) == 0);
+}
+
+void changeRules(ListPolicy &policy, Random &random) {
+  int32_t certain = random.draw(7);
+  auto redraw = [&](int32_t &field, int32_t least, int32_t most) {
+    if (certain-- == 0 || random.draw(5) == 0)
+      field = least + random.draw(most - least);
+  };
+  redraw(policy.fill, 70, 150);
+  redraw(policy.padding, 0, 800);
+  redraw(policy.rounding, 0, 100);
+  redraw(policy.period, 0, 600);
+  redraw(policy.forwardLead, 0, 125 << random.draw(7));
+  redraw(policy.weightLag, 0, 500 << random.draw(9));
+  redraw(policy.patience, 0, 100);
+}
+
 /// Appends the passes of a task whose chunk stands for `parts` of the
 /// problem's.
 static void appendPasses(const Task &task, int32_t parts,

@@ -1,21 +1,21 @@
-// Schedules that a search starts from.
+// The list policies and the schedules that a search starts from.
 
 #ifndef TUNER_PLANNING_SEEDS_H
 #define TUNER_PLANNING_SEEDS_H
 
 #include "Planning/ListScheduler.h"
-
-#include <array>
+#include "Planning/Random.h"
 
 namespace tuner::planning {
 
-/// Chosen by a random search, each to do well where those before it do badly.
-inline constexpr std::array<ListPolicy, 4> kUsualPolicies = {{
-    {100, 760, 73, 150, 371, 1107, 46},
-    {138, 706, 86, 328, 829, 100000, 31},
-    {81, 207, 40, 183, 7774, 331, 25},
-    {99, 472, 51, 246, 296, 2357, 60},
-}};
+/// A few policies, each of which does well where those before it do badly.
+std::span<const ListPolicy> getUsualPolicies();
+
+/// Redraws some of the rules that hold for all passes.
+void changeRules(ListPolicy &policy, Random &random);
+
+/// Adds or drops some exceptions.
+void changeExceptions(ListPolicy &policy, int64_t chunks, Random &random);
 
 /// The published schedules that fit the memory, with their placements. Their
 /// backward passes are split, and their chunks too if the problem has more.

@@ -22,10 +22,24 @@ struct Item {
 };
 } // namespace
 
-/// The most that a stage can compute before its first input gradient: all
+/// A whole backward pass holds the activation in place of the stash.
+static int64_t getLeastStash(const Visit &visit) {
+  return std::min(visit.stash, visit.activation);
+}
+
+/// The most forwards that can have started by `time`, if no gradient has.
+static int64_t countForwards(const Visit &visit, int64_t time,
+                             int64_t microBatches) {
+  int64_t count = std::min(visit.supply, microBatches);
+  if (visit.pace == 0)
+    return count;
+  return std::min(count, (time - visit.head) / visit.pace + 1);
+}
+
+/// The most that a stage can compute by `time`, before its first gradient: all
 /// forwards of some micro-batches, and the earlier ones of others.
-static int64_t findMostWarmUp(std::span<const Visit> visits, int64_t memory,
-                              int64_t microBatches) {
+static int64_t findMostWarmUp(std::span<const Visit> visits, int64_t time,
+                              int64_t memory, int64_t microBatches) {
   Item part;
   Item densest{0, 1};
   for (const Visit &visit : visits.first(visits.size() - 1)) {
@@ -35,24 +49,47 @@ static int64_t findMostWarmUp(std::span<const Visit> visits, int64_t memory,
   }
   Item whole{part.work + visits.back().forward,
              part.size + visits.back().activation};
-  if (Wide(whole.size) * microBatches <= memory)
-    return whole.work * microBatches;
+  int64_t started = countForwards(visits.front(), time, microBatches);
+  int64_t count = countForwards(visits.back(), time, started);
+  if (Wide(whole.size) * count > memory)
+    count = memory / whole.size;
 
-  int64_t most = 0;
+  // With more choices than this, the others get a rough bound.
+  constexpr int64_t kMostChoices = 128;
+  int64_t lastChoice = count - kMostChoices;
   int64_t firstSize = visits.front().activation;
-  for (int64_t count = memory / whole.size; count > 0; --count) {
+  int64_t most = 0;
+  for (; count > 0; --count) {
+    // No lower count can give more than this.
+    int64_t ceiling = count * whole.work + (started - count) * part.work;
+    if (ceiling <= most || count == lastChoice)
+      return std::max(most, ceiling);
     int64_t room = memory - count * whole.size;
-    Wide extra = Wide(microBatches - count) * part.work;
-    // Trading whole micro-batches for parts no longer pays.
-    if (count * whole.work + extra <= most)
-      break;
+    int64_t parts = started - count;
     if (firstSize > 0)
-      extra = std::min(extra, Wide(room / firstSize) * part.work);
-    if (visits.size() > 2 && densest.size > 0)
-      extra = std::min(extra, Wide(room) * densest.work / densest.size);
-    most = std::max(most, count * whole.work + static_cast<int64_t>(extra));
+      parts = std::min(parts, room / firstSize);
+    int64_t extra = parts * part.work;
+    if (visits.size() > 2 &&
+        Wide(extra) * densest.size > Wide(room) * densest.work)
+      extra = divideUp(Wide(room) * densest.work, densest.size);
+    most = std::max(most, count * whole.work + extra);
   }
   return most;
+}
+
+/// The least that a stage idles before its first gradient.
+static int64_t findWarmUpIdle(std::span<const Visit> visits, int64_t memory,
+                              int64_t microBatches) {
+  const Visit &last = visits.back();
+  int64_t time = last.head + last.forward + last.loop;
+  int64_t idle =
+      std::max(visits.front().head,
+               time - findMostWarmUp(visits, time, memory, microBatches));
+  if (visits.size() == 1)
+    return idle;
+  return std::max(idle,
+                  last.head - findMostWarmUp(visits.first(visits.size() - 1),
+                                             last.head, memory, microBatches));
 }
 
 /// At least what a stage can have left to do after its last forward, by a
@@ -65,7 +102,7 @@ static int64_t findMostCoolDown(std::span<const Visit> visits, int64_t memory,
   for (const Visit &visit : visits) {
     Item whole{visit.backwardInput + visit.backwardWeight, visit.activation};
     all += whole.work * microBatches;
-    for (Item item : {whole, Item{visit.backwardWeight, visit.stash}})
+    for (Item item : {whole, Item{visit.backwardWeight, getLeastStash(visit)}})
       if (item.work > 0)
         items.push_back(item);
   }
@@ -96,9 +133,7 @@ static int64_t boundByWork(std::span<const Visit> visits, int64_t memory,
   }
   const Visit &first = visits.front();
   const Visit &last = visits.back();
-  int64_t warmUp =
-      std::max(first.head, last.head + last.forward + last.loop -
-                               findMostWarmUp(visits, memory, microBatches));
+  int64_t warmUp = findWarmUpIdle(visits, memory, microBatches);
   int64_t coolDown =
       std::max<int64_t>(0, last.loop + last.backwardInput + last.tail -
                                findMostCoolDown(visits, memory, microBatches));
@@ -116,7 +151,7 @@ static int64_t getLife(const Visit &visit) {
 static int64_t boundByChunk(const Visit &visit, int64_t memory,
                             int64_t microBatches) {
   int64_t slots = visit.activation > 0 ? memory / visit.activation : kNever;
-  int64_t pace = std::max(visit.forward, visit.backwardInput);
+  int64_t pace = std::max({visit.pace, visit.forward, visit.backwardInput});
   int64_t laterRounds = (microBatches - 1) / slots;
   int64_t held = std::max(
       {(laterRounds + 1) * getLife(visit) + (microBatches - 1) % slots * pace,
@@ -135,11 +170,11 @@ int64_t boundStage(std::span<const Visit> visits, int64_t memory,
   Wide area = 0;
   for (const Visit &visit : visits) {
     activations += visit.activation;
-    if (activations > memory || visit.stash > memory)
+    if (activations > memory)
       return kNever;
     bound = std::max(bound, boundByChunk(visit, memory, microBatches));
     area += Wide(visit.activation) * getLife(visit) +
-            Wide(visit.stash) * visit.backwardWeight;
+            Wide(getLeastStash(visit)) * visit.backwardWeight;
   }
   if (area > 0)
     bound = std::max(bound, visits.front().head +
@@ -149,17 +184,32 @@ int64_t boundStage(std::span<const Visit> visits, int64_t memory,
 
 std::vector<int64_t> boundStages(const PassGraph &graph) {
   std::vector<Visit> all(graph.placement.size());
+  std::vector<int64_t> held(graph.countStages());
   int64_t end = 0;
+  int64_t supply = graph.microBatches;
+  // Of the forwards in a row on one stage: the last such run, and the longest.
+  int64_t run = 0;
+  int64_t pace = 0;
   for (int32_t chunk = 0; chunk < std::ssize(all); ++chunk) {
     const Pass &forward = graph.passes[PassGraph::getForward(chunk)];
     const Pass &input = graph.passes[PassGraph::getBackwardInput(chunk)];
     const Pass &weight = graph.passes[PassGraph::getBackwardWeight(chunk)];
     end = std::max(end, weight.head + weight.time);
+    held[forward.stage] += forward.growth;
+    if (held[forward.stage] > 0)
+      supply =
+          std::min(supply, graph.limits[forward.stage] / held[forward.stage]);
     all[chunk] = {
         {forward.time, input.time, weight.time, forward.growth, -weight.growth},
         forward.head,
         input.head - forward.head - forward.time,
-        end - weight.head};
+        end - weight.head,
+        pace,
+        supply};
+    bool continuesRun =
+        chunk > 0 && graph.placement[chunk - 1] == forward.stage;
+    run = (continuesRun ? run : 0) + forward.time;
+    pace = std::max(pace, run);
   }
   std::vector<int64_t> bounds(graph.countStages());
   std::vector<Visit> visits;

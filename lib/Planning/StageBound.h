@@ -12,6 +12,9 @@ namespace tuner::planning {
 struct Visit : ChunkCost {
   /// Before its forward, from there to its input gradient, and after that.
   int64_t head = 0, loop = 0, tail = 0;
+  /// What the chunks before it let through: the least mean time between two
+  /// micro-batches, and the most that can be past its forward at once.
+  int64_t pace = 0, supply = INT32_MAX;
 };
 
 /// Takes some or all of a stage's chunks, in the model's order. Gives `kNever`

@@ -3,5 +3,7 @@ add_tuner_unit_test(PlanningTests
   CutsTest.cpp
   DeadlockTest.cpp
   PartitionTest.cpp
+  Problems.cpp
   ScheduleTest.cpp
+  SolverTest.cpp
   LINK TunerPlanning)

@@ -32,7 +32,7 @@ struct Task {
 using Schedule = std::vector<std::vector<Task>>;
 
 /// The most tasks that a schedule may have, over all stages.
-inline constexpr size_t maxTasks = size_t(1) << 24;
+inline constexpr size_t maxTasks = size_t{1} << 24;
 
 /// The stage of each chunk, in a schedule that has passed `checkSchedule`.
 std::vector<int32_t> getPlacement(const Schedule &schedule);

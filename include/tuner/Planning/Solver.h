@@ -52,7 +52,8 @@ std::vector<int32_t> placeInV(int32_t stages, int32_t chunks);
 
 struct SolverOptions {
   /// Multiplies the work of the search, which is counted in steps and not in
-  /// time. At 0 it tries only a few list schedules, in some milliseconds.
+  /// time. At 1 it takes some seconds. At 0 it makes a few list schedules for
+  /// each placement, in about 0.3 microseconds for each task.
   double effort = 1;
   /// The placements to choose from. With none, any.
   std::vector<std::vector<int32_t>> placements;
@@ -66,12 +67,13 @@ struct Solution {
 };
 
 /// The fastest schedule found within the memory limits, or nothing if not even
-/// one micro-batch at a time fits. Equal arguments give equal results.
+/// one micro-batch at a time fits. Equal arguments give equal results. Among
+/// very many placements it may miss one that fits only just.
 std::optional<Solution> solve(const Problem &problem,
                               const SolverOptions &options);
 
 /// No schedule that fits, with one of these placements or with none given any,
-/// ends earlier.
+/// ends earlier. If plainly none fits, it is the bound without memory limits.
 int64_t findLowerBound(const Problem &problem,
                        const std::vector<std::vector<int32_t>> &placements);
 
