@@ -1,5 +1,3 @@
-# Joins the files in Page/ into one string literal. The scripts share a scope,
-# and each may use those before it.
 function(tuner_read_page_files variable)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/Page/ OUTPUT_VARIABLE paths)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
@@ -11,18 +9,27 @@ function(tuner_read_page_files variable)
   set(${variable} "${joined}" PARENT_SCOPE)
 endfunction()
 
-tuner_read_page_files(style page.css)
-tuner_read_page_files(script
-  data.js format.js widgets.js view.js headline.js timeline.js memory.js balance.js tables.js)
-tuner_read_page_files(skeleton page.html)
-string(CONFIGURE "${skeleton}" page @ONLY)
-file(CONFIGURE OUTPUT Page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+# Joins files in Page/ into one string literal. The scripts share a scope, and
+# each may use those before it.
+function(tuner_embed_page output html)
+  tuner_read_page_files(style page.css)
+  tuner_read_page_files(script common.js format.js widgets.js ${ARGN} tables.js)
+  tuner_read_page_files(skeleton ${html})
+  string(CONFIGURE "${skeleton}" page @ONLY)
+  file(CONFIGURE OUTPUT ${output} CONTENT "R\"page(@page@)page\"\n" @ONLY)
+endfunction()
+
+tuner_embed_page(Page.inc page.html data.js view.js headline.js timeline.js memory.js balance.js)
+tuner_embed_page(TradeOff.inc tradeoff.html tradeoff.js)
 
 add_tuner_library(TunerCharts PLAIN
   Escaping.cpp
   Page.cpp
+  Skeleton.cpp
   Spans.cpp
+  Table.cpp
   Text.cpp
   Trace.cpp
+  TradeOff.cpp
   LINK TunerPlanning nlohmann_json::nlohmann_json)
 target_include_directories(TunerCharts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

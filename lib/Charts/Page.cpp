@@ -1,6 +1,6 @@
 // Puts a chart's data into the page. The scripts in Page/ draw it.
 
-#include "Charts/Escaping.h"
+#include "Charts/Skeleton.h"
 #include "Charts/Spans.h"
 
 #include <algorithm>
@@ -15,7 +15,6 @@ using nlohmann::json;
 constexpr std::string_view kPage =
 #include "Page.inc"
     ;
-constexpr std::string_view kDataMarker = "{{chart}}";
 
 namespace {
 /// Turns quantities into whole ticks, whose differences add up exactly.
@@ -127,8 +126,7 @@ static json describe(const Chart &chart) {
                {"timeTick", time.getTick()},
                {"sizeTick", size.getTick()},
                {"memoryKinds", chart.memoryKinds},
-               {"ranks", json::array()},
-               {"tables", json::array()}};
+               {"ranks", json::array()}};
   if (chart.lowerBound)
     data["lowerBound"] = *chart.lowerBound;
   if (chart.memoryLimit)
@@ -144,15 +142,9 @@ static json describe(const Chart &chart) {
          {"memory",
           packMemory(rank.memory, chart.memoryKinds.size(), time, size)},
          {"peakMemory", rank.peakMemory}});
-  for (const Table &table : chart.tables)
-    data["tables"].push_back({{"title", table.title},
-                              {"header", table.header},
-                              {"rows", table.rows}});
   return data;
 }
 
 void tuner::charts::writePage(const Chart &chart, std::ostream &stream) {
-  size_t marker = kPage.find(kDataMarker);
-  stream << kPage.substr(0, marker) << printJson(describe(chart))
-         << kPage.substr(marker + kDataMarker.size());
+  fillSkeleton(kPage, describe(chart), chart.tables, stream);
 }

@@ -1,4 +1,5 @@
 #include "Samples.h"
+#include "tuner/Charts/TradeOff.h"
 
 #include <gmock/gmock.h>
 
@@ -16,7 +17,8 @@ using testing::HasSubstr;
 using testing::Not;
 namespace fs = std::filesystem;
 
-static std::string makePage(const Chart &chart) {
+template <typename AnyChart>
+static std::string makePage(const AnyChart &chart) {
   std::ostringstream stream;
   writePage(chart, stream);
   return stream.str();
@@ -39,13 +41,43 @@ static Chart makeLargeChart() {
 }
 
 TEST(Page, RefersToNothingOutsideItself) {
-  std::string page = makePage(makeSmallChart());
+  std::string pages = makePage(makeSmallChart()) + makePage(TradeOff());
   for (const char *reference : {"://", "src=", "href=", "url(", "@import"})
-    EXPECT_THAT(page, Not(HasSubstr(reference)));
+    EXPECT_THAT(pages, Not(HasSubstr(reference)));
 }
 
 TEST(Page, StaysSmallAt64Ranks) {
   EXPECT_LT(makePage(makeLargeChart()).size(), 2 << 20);
+}
+
+static json readPoints(const TradeOff &chart) {
+  std::string page = makePage(chart);
+  json data;
+  std::istringstream(page.substr(page.find("{\"figures\""))) >> data;
+  return data["points"];
+}
+
+TEST(TradeOff, FrontierIsWhatFitsAndIsNotBeaten) {
+  TradeOff chart{.memoryLimit = 100,
+                 .points = {{3, 60, "beaten"},
+                            {1, 120, "too large"},
+                            {50, 10, "lean"},
+                            {2, 50, "fast"},
+                            {2, 90, "tied"}}};
+  std::vector<std::string> frontier;
+  for (const json &point : readPoints(chart))
+    if (point["isFrontier"])
+      frontier.push_back(point["name"]);
+  EXPECT_THAT(frontier, testing::ElementsAre("fast", "lean"));
+}
+
+TEST(TradeOff, LeavesOutHiddenAndDistantPoints) {
+  TradeOff chart{.memoryLimit = 100,
+                 .points = {{90, 50, "slow"}, {1, 900, "large"}}};
+  chart.points.resize(1000, {2, 50, "copy"});
+  json points = readPoints(chart);
+  ASSERT_EQ(points.size(), 1);
+  EXPECT_EQ(points[0]["name"], "copy");
 }
 
 static std::string readFile(const fs::path &path) {
@@ -71,7 +103,8 @@ protected:
   void TearDown() override { fs::remove_all(folder); }
 
   /// The report of probe.js. Throws if a script failed.
-  json open(const Chart &chart) {
+  template <typename AnyChart>
+  json open(const AnyChart &chart) {
     std::string page = makePage(chart);
     page.insert(page.find("</head>"),
                 "<script>" + readFile(TUNER_PAGE_PROBE) + "</script>");
@@ -130,7 +163,34 @@ TEST_F(Browser, DrawsSharesUntilTasksAreWideEnough) {
 }
 
 TEST_F(Browser, OpensAChartWithNothingInIt) {
-  json report = open({.isMeasured = true, .ranks = {{}}});
+  json report = open(Chart{.isMeasured = true, .ranks = {{}}});
   EXPECT_EQ(report["figures"][0], "Step time0measured");
   EXPECT_TRUE(report["memoryKinds"].empty());
+}
+
+TEST_F(Browser, PlotsTimeAgainstMemoryAndKeepsTextAsText) {
+  std::string hostile = getHostileText();
+  json report = open(TradeOff{.title = hostile,
+                              .subtitle = hostile,
+                              .figures = {{hostile, hostile, hostile}},
+                              .memoryLimit = 4096,
+                              .points = {{1, 5120, "large", "a"},
+                                         {2, 3072, hostile, hostile},
+                                         {4, 1024, "lean", "b"}},
+                              .tables = {{hostile, {hostile}, {{hostile}}}}});
+  std::string text = getRepairedText();
+  EXPECT_GT(report["color"], 0);
+  EXPECT_EQ(report["tooltips"],
+            json({{"lean", "4 s, 1 KiB", "b"},
+                  {text, "2 s, 3 KiB", text},
+                  {"large", "1 s, 5 KiB, 1 KiB over the limit", "a"}}));
+  EXPECT_EQ(report["headings"], json::array({text, text}));
+  EXPECT_EQ(report["figures"], json::array({text + text + text}));
+  EXPECT_EQ(report["tables"], json({text, text, text}));
+  EXPECT_EQ(report["scriptsAndImages"], 3);
+}
+
+TEST_F(Browser, PlotsOnePointWithoutALimit) {
+  json report = open(TradeOff{.points = {{0.002, 1024, "only", "a"}}});
+  EXPECT_EQ(report["tooltips"], json({{"only", "2 ms, 1 KiB", "a"}}));
 }

@@ -46,3 +46,14 @@ TEST(Text, CutsNamesBetweenCharacters) {
   EXPECT_THAT(draw({.ranks = {{.name = "\u00e9\u00e9\u00e9"}}}, 8),
               StartsWith("\u00e9\u00e9 .....\n"));
 }
+
+TEST(Text, AlignsATableAndKeepsItFromTheTerminal) {
+  std::ostringstream stream;
+  writeText(
+      Table{"title", {"name", "size"}, {{"\x1b\u00e9", "1"}, {"b", "20"}}},
+      stream);
+  EXPECT_EQ(stream.str(), "title\n"
+                          "  name  size\n"
+                          "  ?\u00e9       1\n"
+                          "  b       20\n");
+}

@@ -8,9 +8,19 @@ addEventListener("securitypolicyviolation", (event) => errors.push(event.blocked
 const pendingFrames = [];
 requestAnimationFrame = (paint) => pendingFrames.push(paint);
 
-function inspectPage() {
-  const readTexts = (selector) =>
-    [...document.querySelectorAll(selector)].map((node) => node.textContent);
+const readTexts = (selector) =>
+  [...document.querySelectorAll(selector)].map((node) => node.textContent);
+
+/** The share of a canvas that is neither clear nor grey. */
+const measureColor = (target) => {
+  if (!target) return 0;
+  const { data } = target.getContext("2d").getImageData(0, 0, target.width, target.height);
+  let colored = 0;
+  for (let at = 0; at < data.length; at += 4) colored += Math.abs(data[at] - data[at + 2]) > 50;
+  return (4 * colored) / data.length;
+};
+
+function inspectStep() {
   const canvas = document.getElementById("timeline");
   const box = canvas.getBoundingClientRect();
 
@@ -23,14 +33,6 @@ function inspectPage() {
       for (const text of readTexts("#tooltip:not([hidden]) strong")) headings.add(text);
     }
     return [...headings];
-  };
-  /** The share of a canvas that is neither clear nor grey. */
-  const measureColor = (target) => {
-    if (!target) return 0;
-    const { data } = target.getContext("2d").getImageData(0, 0, target.width, target.height);
-    let colored = 0;
-    for (let at = 0; at < data.length; at += 4) colored += Math.abs(data[at] - data[at + 2]) > 50;
-    return (4 * colored) / data.length;
   };
 
   const report = {
@@ -54,8 +56,32 @@ function inspectPage() {
   return report;
 }
 
+function inspectTradeOff() {
+  const canvas = document.getElementById("plot");
+  const box = canvas.getBoundingClientRect();
+  // The lines of each tooltip, from left to right.
+  const tooltips = new Map();
+  for (let x = 0; x < box.width; x += 14) {
+    for (let y = 0; y < box.height; y += 14) {
+      const place = { clientX: box.left + x, clientY: box.top + y };
+      canvas.dispatchEvent(new PointerEvent("pointermove", place));
+      const lines = readTexts("#tooltip:not([hidden]) > *");
+      if (lines.length > 0) tooltips.set(lines[0], lines);
+    }
+  }
+  return {
+    headings: readTexts("h1, #subtitle"),
+    figures: readTexts(".figure"),
+    tables: readTexts("#tables h2, th, td"),
+    color: measureColor(canvas),
+    tooltips: [...tooltips.values()],
+    scriptsAndImages: document.querySelectorAll("script, img").length,
+  };
+}
+
 addEventListener("load", () => {
-  const report = JSON.stringify({ ...inspectPage(), errors });
+  const inspect = document.getElementById("plot") ? inspectTradeOff : inspectStep;
+  const report = JSON.stringify({ ...inspect(), errors });
   const escape = (mark) => `\\u00${mark.charCodeAt(0).toString(16)}`;
   document.body.textContent = report.replace(/[<>&]/g, escape);
 });

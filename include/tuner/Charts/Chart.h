@@ -65,6 +65,10 @@ void writeTrace(const Chart &chart, std::ostream &stream);
 /// A line of at most `columns` characters for each rank.
 void writeText(const Chart &chart, int columns, std::ostream &stream);
 
+/// Aligned columns under the title, for a terminal. Those whose cells all start
+/// with a digit are aligned to the right.
+void writeText(const Table &table, std::ostream &stream);
+
 } // namespace tuner::charts
 
 #endif // TUNER_CHARTS_CHART_H

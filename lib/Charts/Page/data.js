@@ -1,7 +1,5 @@
 // Unpacks the chart, and adds the totals that several pictures need.
 
-const chart = JSON.parse(document.getElementById("chart").textContent);
-
 /** The number of leading indices below `count` for which `holds` is true. */
 function countWhile(count, holds) {
   let low = 0;
@@ -12,10 +10,6 @@ function countWhile(count, holds) {
   }
   return low;
 }
-
-const sum = (values) => values.reduce((total, value) => total + value, 0);
-const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
-const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 
 /** Spans in order of their starts. `reach` is the latest end up to and with a span. */
 function unpackSpans({ series, rows, order }) {

@@ -1,11 +1,5 @@
 // The title, and the figures that sum up the step.
 
-function addFigure(name, value, detail, className = "") {
-  byId("figures").append(
-    element("div", `figure ${className}`, name, element("strong", "", value), detail),
-  );
-}
-
 function addMemoryFigure() {
   const peak = largest(ranks.map((rank) => rank.peak));
   if (peak === 0) return;

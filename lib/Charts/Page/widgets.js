@@ -13,6 +13,12 @@ function element(tag, className, ...children) {
 const getColor = (name) =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
+function addFigure(name, value, detail, className = "") {
+  byId("figures").append(
+    element("div", `figure ${className}`, name, element("strong", "", value), detail),
+  );
+}
+
 function addToLegend(id, color, name, className) {
   const swatch = element("i", className);
   swatch.style.background = `var(--${color})`;
