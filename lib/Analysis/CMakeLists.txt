@@ -16,4 +16,5 @@ add_tuner_library(TunerAnalysis
   Slicing.cpp
   StageMemory.cpp
   Timeline.cpp
+  Work.cpp
   LINK TunerIR TunerPlanning)

@@ -3,45 +3,56 @@
 #ifndef TUNER_LIB_ANALYSIS_COSTMODEL_H
 #define TUNER_LIB_ANALYSIS_COSTMODEL_H
 
-#include "Analysis/Routine.h"
+#include "Analysis/Work.h"
+#include "tuner/Device/Device.h"
 
 namespace tuner {
 
-/// Those of a contraction, less what a causal mask lets it skip, or else 0.
-double countFlops(Operation *op);
+/// By default, those of tuner's own plans.
+struct Constants {
+  /// Those of one that launches op by op from Python.
+  static Constants ofFramework();
 
-/// What a launch other than a collective does.
-struct LaunchWork {
-  LaunchWork(const Routine &routine, size_t launch);
+#define CONSTANT(member, key, tuner, framework, most, spread)                  \
+  double member = tuner;
+#include "Analysis/Constants.def"
+};
 
-  /// Names it in a profile. Equal work has equal keys in every process.
-  std::string getKey() const;
+/// `size` ranks, whose numbers are `stride` apart.
+struct RankGroup {
+  static RankGroup get(MeshAttr mesh, MeshAxes axes);
 
-  /// Null for a copy.
-  const Group *group = nullptr;
-  double flops = 0, bytes = 0;
-  int64_t scratchBytes = 0;
+  int64_t size = 1, stride = 1;
 };
 
 /// All times are in seconds.
 class CostModel {
 public:
+  CostModel(const Device &device, const Constants &constants);
   /// That of the module's device and profile.
   static FailureOr<CostModel> get(ModuleOp module);
 
-  double timeLaunch(const LaunchWork &work) const;
-  double timeCollective(ExchangeOp exchange, MeshAttr mesh) const;
-  double timeMessage(double bytes) const;
-  double getFlopsPerByte(Operation *contraction) const;
+  /// Takes the time from the profile, if it is there.
+  double timeLaunch(const LaunchWork &launch) const;
+  double timeWork(const Work &work) const;
+  double timeTraffic(double bytes) const { return bytes / memoryRate; }
+  double timeCollective(const Collective &collective, RankGroup group) const;
+  /// Between the ranks with these numbers.
+  double timeMessage(double bytes, int64_t from, int64_t to) const;
+
+  /// What the device's makers state, in FLOP/s.
+  double getPeakRate(Work::Format format) const;
+  double getFlopsPerByte(const Work &contraction) const;
 
 private:
-  double getRate(Operation *contraction) const;
+  double getRate(const Work &contraction) const;
   void adoptProfile(DictionaryAttr entries);
 
-  /// What is reached in practice, in FLOP/s and bytes a second.
-  double f32Rate = 0, bf16Rate = 0, fp16Rate = 0;
-  double memoryRate = 0, linkRate = 0;
-  double attentionFactor = 1, launchSeconds = 0;
+  Constants constants;
+  std::array<double, 3> peakRates;
+  /// What is reached in practice: a share of those, and bytes a second.
+  double bestShare, memoryRate, linkRate, networkRate;
+  int64_t nodeSize;
   DictionaryAttr profile;
 };
 

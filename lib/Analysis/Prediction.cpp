@@ -40,7 +40,7 @@ public:
         ExchangeOp exchange = routine->getExchange(launch);
         LaunchWork work(*routine, launch);
         times[routine.get()].push_back(
-            exchange ? network.model.timeCollective(exchange, network.mesh)
+            exchange ? network.model.timeCollective(Collective::get(exchange), RankGroup::get(network.mesh, exchange.getAxes()))
                      : network.model.timeLaunch(work));
         result.scratchBytes = std::max(result.scratchBytes, work.scratchBytes);
       }
@@ -140,9 +140,10 @@ private:
       --spare;
     else
       result.messageBytes += bytes;
+    int64_t ranks = network.mesh.countRanks();
     double arrival =
         occupy(peerIsFree[send.getPeer()], send,
-               network.model.timeMessage(static_cast<double>(bytes)));
+               network.model.timeMessage(static_cast<double>(bytes), index * ranks, send.getPeer() * ranks));
     network.messages[{index, send.getPeer(), send.getChannel(),
                       send.getMicroBatch().value_or(-1)}] = {arrival, bytes,
                                                              this};

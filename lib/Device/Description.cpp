@@ -13,7 +13,7 @@ constexpr int64_t kFormatVersion = 1;
 ArrayRef<StringLiteral> tuner::getDeviceKeys() {
   static constexpr auto kKeys = std::to_array<StringLiteral>(
       {"version", "name", "description", "memory", "memory_bandwidth",
-       "link_bandwidth", "f32_rate", "fp16_rate", "fp16_ops",
+       "link_bandwidth", "node_size", "network_bandwidth", "best_share", "f32_rate", "fp16_rate", "fp16_ops",
        "fp16_forward_ops", "fp16_missing_ops", "bf16_rate", "bf16_ops",
        "bf16_forward_ops", "bf16_missing_ops", "unverified"});
   return kKeys;
@@ -34,6 +34,20 @@ static LogicalResult readQuantity(const Field &field, StringRef unit,
          << "' must be a positive number with its unit, such "
          << "as " << example << unit << ", got '" << field.values.front()
          << "'";
+}
+
+static LogicalResult readCount(const Field &field, std::optional<int64_t> &count) {
+  if (llvm::to_integer(field.values.front(), count.emplace(), 10) && *count > 0)
+    return success();
+  return emitError(field.loc) << "'" << field.key << "' must be a whole number above 0, got '"
+                              << field.values.front() << "'";
+}
+
+static LogicalResult readShare(const Field &field, std::optional<double> &share) {
+  if (llvm::to_float(field.values.front(), share.emplace()) && *share > 0 && *share <= 1)
+    return success();
+  return emitError(field.loc) << "'" << field.key << "' must be above 0 and at most 1, got '"
+                              << field.values.front() << "'";
 }
 
 static LogicalResult readSupport(const Field &field, StringRef key,
@@ -79,8 +93,14 @@ static LogicalResult readField(const Field &field, Device &device) {
     return readQuantity(field, "FLOP/s", "19.5 T", device.f32Rate);
   if (key.ends_with("_bandwidth"))
     return readQuantity(field, "B/s", "300 G",
-                        key == "link_bandwidth" ? device.linkBandwidth
-                                                : device.memoryBandwidth);
+                        *llvm::StringSwitch<std::optional<double> *>(key)
+                             .StartsWith("link", &device.linkBandwidth)
+                             .StartsWith("network", &device.networkBandwidth)
+                             .Default(&device.memoryBandwidth));
+  if (key == "node_size")
+    return readCount(field, device.nodeSize);
+  if (key == "best_share")
+    return readShare(field, device.bestShare);
   if (key != "unverified") {
     (key == "name" ? device.name : device.description) = field.values.front();
     return success();

@@ -80,3 +80,10 @@ SmallVector<RankedTensorType> importer::bindInputs(const Model &model,
   }
   return types;
 }
+
+std::optional<int64_t> tuner::readFixedRows(const std::filesystem::path &path) {
+  Model model(path);
+  if (model.inputs.empty() || model.inputs.front().axes.empty())
+    return std::nullopt;
+  return model.inputs.front().axes.front().size;
+}

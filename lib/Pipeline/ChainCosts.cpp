@@ -24,12 +24,13 @@ ChainCosts::measureOn(const Placement &placement, bool isWhole,
 
 void ChainCosts::addTransfers(const CostModel &model) {
   ArrayRef<Operation *> all = ops->getOps();
+  int64_t ranks = ops->getDataflow().getProgram().getMesh().countRanks();
   for (size_t position : llvm::seq<size_t>(1, all.size()))
     if (int64_t link = links.chunkOf.at(all[position - 1]);
         link != links.chunkOf.at(all[position])) {
       double bytes = ops->getCrossingBytes()[position];
       chain.links[link].sent = static_cast<int64_t>(bytes);
-      chain.links[link].transfer = toTicks(model.timeMessage(bytes));
+      chain.links[link].transfer = toTicks(model.timeMessage(bytes, 0, ranks));
     }
 }
 

@@ -35,9 +35,9 @@ FailureOr<double> tuner::getFlopsPerByte(const ForwardChain &chain) {
     return failure();
   const auto *largest =
       llvm::max_element(chain.getOps(), [](auto *lhs, auto *rhs) {
-        return countFlops(lhs) < countFlops(rhs);
+        return Work::get(lhs).flops < Work::get(rhs).flops;
       });
-  return model->getFlopsPerByte(*largest);
+  return model->getFlopsPerByte(Work::get(*largest));
 }
 
 namespace {

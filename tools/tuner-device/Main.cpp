@@ -41,7 +41,7 @@ static LogicalResult listDevices(Location loc, raw_ostream &stream) {
       "{0,-10} {1,6} {2,7} {3,6} {4,7} {5,7} {6,7}  {7}\n";
   stream << llvm::formatv(kRow, "", "memory", "memory", "link", "f32", "fp16",
                           "bf16", "")
-         << llvm::formatv(kRow, "name", "GB", "GB/s", "GB/s", "TFLOP/s",
+         << llvm::formatv(kRow, "name", "GiB", "GB/s", "GB/s", "TFLOP/s",
                           "TFLOP/s", "TFLOP/s", "device");
   for (StringRef name : Device::getBuiltinNames()) {
     FailureOr<Device> device = Device::getBuiltin(name, loc);
@@ -57,7 +57,7 @@ static LogicalResult listDevices(Location loc, raw_ostream &stream) {
           .str();
     };
     stream << llvm::formatv(
-        kRow, name, show("memory", device->memory, 1e9),
+        kRow, name, show("memory", device->memory, 0x1p30),
         show("memory_bandwidth", device->memoryBandwidth, 1e9),
         show("link_bandwidth", device->linkBandwidth, 1e9),
         show("f32_rate", device->f32Rate, 1e12),

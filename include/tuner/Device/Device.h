@@ -47,6 +47,11 @@ struct Device {
   std::string name, description;
   /// In bytes, bytes a second, and FLOP/s. Links count one direction.
   std::optional<double> memory, memoryBandwidth, linkBandwidth, f32Rate;
+  /// The devices that those links join, and what each has to other nodes.
+  std::optional<int64_t> nodeSize;
+  std::optional<double> networkBandwidth;
+  /// The share of the rates that the best contraction reaches.
+  std::optional<double> bestShare;
   TypeSupport fp16, bf16;
   /// The keys whose figures are disputed, derived or from third parties.
   SmallVector<std::string> unverified;

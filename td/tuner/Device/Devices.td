@@ -38,6 +38,9 @@ class Device<string name, string description> {
   string Memory = "";
   string MemoryBandwidth = "";
   string LinkBandwidth = "";
+  string NodeSize = "8";
+  string NetworkBandwidth = "";
+  string BestShare = "";
   string F32Rate = "";
   Support FP16 = Unsupported;
   Support BF16 = Unsupported;
@@ -48,6 +51,9 @@ class Device<string name, string description> {
     Scalar<"memory", Memory>.text,
     Scalar<"memory_bandwidth", MemoryBandwidth>.text,
     Scalar<"link_bandwidth", LinkBandwidth>.text,
+    Scalar<"node_size", NodeSize>.text,
+    Scalar<"network_bandwidth", NetworkBandwidth>.text,
+    Scalar<"best_share", BestShare>.text,
     Scalar<"f32_rate", F32Rate>.text,
     SupportFields<"fp16", FP16>.text, SupportFields<"bf16", BF16>.text,
     Names<"unverified", Unverified>.text, "}");
@@ -61,9 +67,11 @@ def BuiltinDevices : GenericTable {
 
 def : Device<"cpu", "An x86-64 core with AVX-512 and bf16"> {
   let MemoryBandwidth = "20 GB/s";
+  let LinkBandwidth = "10 GB/s";
+  let NodeSize = "";
   let F32Rate = "100 GFLOP/s";
   let BF16 = Support<"200 GFLOP/s">;
-  let Unverified = ["memory_bandwidth", "f32_rate", "bf16_rate"];
+  let Unverified = ["memory_bandwidth", "link_bandwidth", "f32_rate", "bf16_rate"];
 }
 
 //===----------------------------------------------------------------------===//
@@ -72,7 +80,7 @@ def : Device<"cpu", "An x86-64 core with AVX-512 and bf16"> {
 
 foreach size = ["16", "32"] in
 def : Device<!if(!eq(size, "32"), "v100", "v100-16gb"), "NVIDIA V100 SXM"> {
-  let Memory = size # " GB";
+  let Memory = !if(!eq(size, "32"), "31 GiB", "15 GiB");
   let MemoryBandwidth = "900 GB/s";
   let LinkBandwidth = "150 GB/s";
   let F32Rate = "15.7 TFLOP/s";
@@ -93,7 +101,7 @@ class RecentNvidia<string name, string description, string memory,
                    string memoryBandwidth, string link, string f32,
                    string narrow>
     : Device<name, "NVIDIA " # description> {
-  let Memory = memory # " GB";
+  let Memory = memory # " GiB";
   let MemoryBandwidth = memoryBandwidth # " GB/s";
   let LinkBandwidth = link # " GB/s";
   let F32Rate = f32 # " TFLOP/s";
@@ -101,15 +109,19 @@ class RecentNvidia<string name, string description, string memory,
   let BF16 = Support<narrow # " TFLOP/s">;
 }
 
-//                                           GB     GB/s    link   f32     16-bit
-def : RecentNvidia<"a100",      "A100 SXM", "80",  "2000", "300", "19.5", "312">;
-def : RecentNvidia<"a100-40gb", "A100 SXM", "40",  "1555", "300", "19.5", "312">;
+//                                           GiB    GB/s    link   f32     16-bit
+let NetworkBandwidth = "25 GB/s", BestShare = "0.87" in {
+def : RecentNvidia<"a100",      "A100 SXM", "78",  "2000", "300", "19.5", "312">;
+def : RecentNvidia<"a100-40gb", "A100 SXM", "39",  "1555", "300", "19.5", "312">;
+}
 let Unverified = ["link_bandwidth"] in
-def : RecentNvidia<"l40s",      "L40S",     "48",  "860",  "31",  "91.6", "362">;
-def : RecentNvidia<"h100",      "H100 SXM", "80",  "3350", "450", "67",   "989">;
-def : RecentNvidia<"h200",      "H200 SXM", "141", "4800", "450", "67",   "989">;
-let Unverified = ["f32_rate"] in
-def : RecentNvidia<"b200",      "B200 SXM", "180", "8000", "900", "80",   "2250">;
+def : RecentNvidia<"l40s",      "L40S",     "44",  "860",  "31",  "91.6", "362">;
+let NetworkBandwidth = "50 GB/s", BestShare = "0.8" in {
+def : RecentNvidia<"h100",      "H100 SXM", "78",  "3350", "450", "67",   "989">;
+def : RecentNvidia<"h200",      "H200 SXM", "139", "4800", "450", "67",   "989">;
+let BestShare = "0.78", Unverified = ["f32_rate"] in
+def : RecentNvidia<"b200",      "B200 SXM", "178", "8000", "900", "80",   "2250">;
+}
 
 //===----------------------------------------------------------------------===//
 // Kunlun

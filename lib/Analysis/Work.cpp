@@ -1,0 +1,133 @@
+#include "Analysis/Work.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/InterleavedRange.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace tuner;
+
+static double sizeOf(Value value) {
+  return static_cast<double>(countBytes(value.getType()));
+}
+
+Work Work::get(Operation *op) {
+  auto contraction = dyn_cast<ContractionOpInterface>(op);
+  if (!contraction || op->getNumOperands() == 0)
+    return {};
+  Work work{.flops = contraction.getFlops()};
+  for (Value result : op->getResults())
+    work.outputs += static_cast<double>(countElements(result));
+  if (Type element = getElementTypeOrSelf(op->getOperand(0));
+      isa<BFloat16Type, Float16Type>(element))
+    work.format = element.isBF16() ? Format::BF16 : Format::FP16;
+  TypeSwitch<Operation *>(op).Case<AttentionOp, AttentionGradOp>(
+      [&](auto attention) {
+        // Each product has two FLOPs for each score and element of a head.
+        work.flops /= attention.getCausal() ? 2 : 1;
+        work.scores =
+            work.flops / 4 /
+            static_cast<double>(std::max<int64_t>(
+                attention.getQuery().getType().getShape().back(), 1));
+      });
+  return work;
+}
+
+/// Each tensor travels once, or as much of it as the loops touch.
+static double countTraffic(const Kernel &kernel) {
+  llvm::SmallDenseMap<Value, double, 8> loaded;
+  auto measure = [&](Value tensor, const Access &access) {
+    double share =
+        1 / std::max(static_cast<double>(countElements(tensor)), 1.0);
+    for (auto [size, stride] : llvm::zip_equal(kernel.shape, access.strides))
+      share *= stride == 0 ? 1 : static_cast<double>(size);
+    return share;
+  };
+  double bytes = 0;
+  for (const Expr &expr : kernel.exprs) {
+    if (!expr.tensor)
+      continue;
+    double &share = loaded[expr.tensor];
+    double more = std::min(measure(expr.tensor, expr.access), 1 - share);
+    share += more;
+    bytes += more * sizeOf(expr.tensor);
+  }
+  for (const Store &store : kernel.stores)
+    bytes += std::min(measure(store.tensor, store.access), 1.0) *
+             sizeOf(store.tensor);
+  return bytes;
+}
+
+static double countTraffic(const LibraryCall &call) {
+  // These touch only the rows that they name.
+  if (isa<GatherOp>(call.op))
+    return 2 * sizeOf(call.op->getResult(0));
+  if (isa<ScatterAddOp>(call.op) && call.addend)
+    return 3 * sizeOf(call.op->getOperand(0));
+  double bytes = call.addend ? sizeOf(call.addend) : 0;
+  for (Value value :
+       llvm::concat<Value>(call.op->getOperands(), call.op->getResults()))
+    bytes += sizeOf(value);
+  return bytes;
+}
+
+/// A convolution works on copies with the channels last, but for an image with
+/// its few. What other calls need does not grow with their operands.
+static int64_t estimateScratch(Operation *op) {
+  constexpr int64_t kImageChannels = 3;
+  if (!isa<ConvolutionOp, ConvolutionInputGradOp, ConvolutionFilterGradOp>(op))
+    return 0;
+  int64_t bytes = 0;
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+    if (auto type = cast<ShapedType>(value.getType());
+        type.getRank() > 1 && type.getDimSize(1) > kImageChannels)
+      bytes += countBytes(type);
+  return bytes;
+}
+
+LaunchWork::LaunchWork(const Routine &routine, size_t launch) {
+  if (launch >= routine.getGroups().size()) {
+    size_t buffer = routine.getOperands(launch).front();
+    bytes = 2 * static_cast<double>(routine.getBuffers()[buffer].bytes);
+    return;
+  }
+  group = &routine.getGroups()[launch];
+  if (const auto *call = std::get_if<LibraryCall>(group)) {
+    static_cast<Work &>(*this) = Work::get(call->op);
+    scratchBytes = estimateScratch(call->op);
+  }
+  bytes =
+      std::visit([](const auto &each) { return countTraffic(each); }, *group);
+}
+
+std::string LaunchWork::getKey() const {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  stream << bytes;
+  StringRef name = "copy";
+  if (const auto *kernel = std::get_if<Kernel>(group)) {
+    name = "kernel";
+    stream << llvm::interleaved_array(kernel->shape)
+           << llvm::interleaved_array(kernel->isReduced);
+    for (const Expr &expr : kernel->exprs)
+      stream << static_cast<int>(expr.kind) << expr.element
+             << llvm::interleaved_array(expr.access.strides)
+             << (expr.op ? expr.op->getName().getStringRef() : "");
+  } else if (const auto *call = std::get_if<LibraryCall>(group)) {
+    name = call->op->getName().stripDialect();
+    stream << llvm::interleaved_array(call->op->getOperandTypes())
+           << llvm::interleaved_array(call->op->getResultTypes())
+           << call->op->getPropertiesAsAttribute();
+  }
+  return llvm::formatv("{0} {1:x-16}", name, llvm::xxh3_64bits(text));
+}
+
+Collective Collective::get(ExchangeOp exchange) {
+  ExchangeKind kind = exchange.getKind();
+  Collective collective{.isAllReduce = kind == ExchangeKind::Sum ||
+                                       kind == ExchangeKind::Max};
+  for (Value value : kind == ExchangeKind::Gather
+                         ? ValueRange(exchange.getOutputs())
+                         : ValueRange(exchange.getInputs()))
+    collective.bytes += sizeOf(value) / (exchange.getAsF16() ? 2 : 1);
+  return collective;
+}

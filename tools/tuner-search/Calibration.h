@@ -1,0 +1,36 @@
+// The flags that adapt the cost model, and the files that they name.
+
+#ifndef TUNER_TOOLS_TUNER_SEARCH_CALIBRATION_H
+#define TUNER_TOOLS_TUNER_SEARCH_CALIBRATION_H
+
+#include "Analysis/CostModel.h"
+#include "Search/Cases.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace tuner {
+
+/// A built-in device, or else the one in that file.
+FailureOr<Device> findDevice(StringRef name, MLIRContext &context);
+
+/// Reads a table of layouts, from a file or `-`. Throws if it cannot.
+storage::Table readRuns(StringRef path);
+
+/// Leaves out the rows without a measurement, and throws if none is left.
+FailureOr<Constants> fitToFiles(ArrayRef<std::string> paths, search::CaseReader &reader,
+                                const Constants &prior, double looseness);
+
+struct CalibrationFlags {
+  /// Starts from the constants of the reader's software.
+  FailureOr<Constants> apply(search::CaseReader &reader) const;
+
+  llvm::cl::opt<std::string> measured{
+      "calibrate", llvm::cl::value_desc("FILE"),
+      llvm::cl::desc("Adapt the cost model to a table of measured runs")};
+  llvm::cl::opt<std::string> constants{
+      "constants", llvm::cl::value_desc("FILE"),
+      llvm::cl::desc("Start from constants that tuner-search fit wrote")};
+};
+
+} // namespace tuner
+
+#endif // TUNER_TOOLS_TUNER_SEARCH_CALIBRATION_H
