@@ -1,5 +1,7 @@
 add_tuner_library(TunerStorage PLAIN
+  Cells.cpp
   Files.cpp
   Safetensors.cpp
+  Table.cpp
   Tensors.cpp
   LINK nlohmann_json::nlohmann_json)
