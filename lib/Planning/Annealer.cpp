@@ -112,7 +112,10 @@ inline int64_t Annealer::pullTask(Stage &stage, int64_t arrival) {
   size_t count = std::min(reach, stage.slots.size() - stage.next - 2);
   int64_t path = std::max(stage.clock, arrival) + slots[0].tail;
   // Of the tasks that are passed over.
-  int64_t time = 0, onward = 0, held = stage.held, peak = held;
+  int64_t time = 0;
+  int64_t onward = 0;
+  int64_t held = stage.held;
+  int64_t peak = held;
   for (size_t i = 1; i <= count; ++i) {
     const Slot &passed = slots[i - 1];
     time += nodes[passed.pass].time;

@@ -136,6 +136,7 @@ void ListScheduler::setQuotas(int32_t stage, const ListPolicy &policy) {
   };
   double demand = 1;
   for (int32_t chunk : graph.getChunks(stage)) {
+    // Apart from the sum, so that no machine fuses the two.
     double share =
         getLife(chunk) *
         static_cast<double>(graph.passes[PassGraph::getForward(chunk)].growth);

@@ -18,11 +18,11 @@ namespace {
 class Order {
 public:
   Order(const PipelineShape &shape, int32_t stage)
-      : shape(shape), stage(stage), counts(4 * size_t(shape.chunks)) {}
+      : shape(shape), stage(stage), counts(size_t{4} * shape.chunks) {}
 
   /// Adds work of the stage's `local`th chunk.
   void add(Work work, int32_t local = 0) {
-    int32_t &count = counts[4 * size_t(local) + size_t(work)];
+    int32_t &count = counts[size_t{4} * local + static_cast<size_t>(work)];
     int32_t offset = isInV && local % 2 ? shape.stages - 1 - stage : stage;
     if (count < shape.microBatches)
       tasks.push_back({local * shape.stages + offset, work, count++});
@@ -96,7 +96,8 @@ static void orderZeroBubbleH1(Order &order) {
 /// stage. Groups of unequal size can deadlock, so the smaller ones are padded
 /// with a turn in which nothing runs.
 static void orderInterleaved(Order &order) {
-  int32_t stages = order.shape.stages, chunks = order.shape.chunks;
+  int32_t stages = order.shape.stages;
+  int32_t chunks = order.shape.chunks;
   int32_t microBatches = order.shape.microBatches;
   if (chunks == 1)
     return orderOneForwardOneBackward(order);
@@ -122,8 +123,10 @@ static void orderInterleaved(Order &order) {
 
 /// ZB-V of Qi et al., "Zero Bubble Pipeline Parallelism", for two chunks.
 static void orderZeroBubbleV(Order &order) {
-  constexpr int32_t down = 0, up = 1;
-  int32_t before = order.stage, rest = order.shape.stages - order.stage;
+  constexpr int32_t down = 0;
+  constexpr int32_t up = 1;
+  int32_t before = order.stage;
+  int32_t rest = order.shape.stages - order.stage;
   order.isInV = true;
   auto addBackward = [&](int32_t local) {
     order.add(Work::BackwardInput, local);

@@ -191,6 +191,7 @@ static Verdict judge(const PassGraph &graph, const BalanceOptions &options) {
   double squares = 0;
   for (int64_t bound : bounds) {
     auto excess = static_cast<double>(std::max<int64_t>(bound - harmless, 0));
+    // Apart from the sum, so that no machine fuses the two.
     double square = excess * excess;
     squares += square;
   }

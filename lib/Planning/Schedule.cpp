@@ -10,7 +10,7 @@
 namespace tuner::planning {
 
 std::string Task::str() const {
-  return std::to_string(chunk) + "FBIW"[size_t(work)] +
+  return std::to_string(chunk) + "FBIW"[static_cast<size_t>(work)] +
          std::to_string(microBatch);
 }
 

@@ -23,13 +23,14 @@ static std::string quote(std::string_view cell) {
   constexpr size_t limit = 40;
   std::string text = "'";
   for (unsigned char letter : cell.substr(0, limit))
-    text += letter >= ' ' && letter <= '~' ? char(letter) : '?';
+    text += letter >= ' ' && letter <= '~' ? static_cast<char>(letter) : '?';
   return text + (cell.size() > limit ? "...'" : "'");
 }
 
 /// Removes a cell and its separator from the front of `row`.
 static std::string_view takeCell(std::string_view &row) {
-  bool isQuoted = false, isGrouped = false;
+  bool isQuoted = false;
+  bool isGrouped = false;
   size_t size = 0;
   for (; size < row.size(); ++size) {
     char letter = row[size];
@@ -113,7 +114,8 @@ static std::vector<Task> parseRow(std::string_view row, std::string_view name,
     std::string_view cell = takeCell(row);
     std::string capitals(cell);
     for (char &letter : capitals)
-      letter = char(std::toupper(static_cast<unsigned char>(letter)));
+      letter =
+          static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
     if (!cell.empty() && !parseCell(capitals, tasks))
       fail("{}: row {}, cell {}: {} {}", name, rowNumber, cellNumber,
            quote(cell), explainBadCell(capitals));

@@ -16,6 +16,9 @@
 namespace tuner::planning {
 namespace {
 
+/// For each unit of effort.
+constexpr int64_t kMostSteps = 105'000'000;
+
 struct Candidate {
   int64_t getMakespan() const { return ordering.makespan; }
 
@@ -38,6 +41,11 @@ public:
 private:
   bool isFree() const { return options.placements.empty(); }
   bool goesOnTo(int64_t end) const { return spent < end && getRecord() > goal; }
+  /// On a huge problem even the first trials must end somewhere.
+  bool isOverdrawn() const {
+    return static_cast<double>(spent) >
+           std::max(options.effort, 1.0) * kMostSteps;
+  }
   int64_t getRecord() const {
     return pool.empty() ? kNever : pool.front().getMakespan();
   }
@@ -105,7 +113,7 @@ void Search::tryOut(const Placement &placement,
     return;
   int64_t bound = std::ranges::max(boundStages(graph));
   for (const ListPolicy &policy : policies) {
-    if (bound >= getRecord())
+    if (bound >= getRecord() || (!pool.empty() && isOverdrawn()))
       return;
     Ordering ordering = scheduleByList(graph, policy);
     spent += countListSteps(graph);
@@ -194,6 +202,8 @@ void Search::tuneRules(int64_t end) {
   }
 }
 
+/// Varies placements and policies. Most new placements fall to their bound, at
+/// little cost.
 void Search::explore(int64_t end) {
   while (goesOnTo(end)) {
     const Candidate &parent = pickParent();
@@ -223,7 +233,7 @@ void Search::refine(int64_t steps) {
       steps / countSweepSteps(PassGraph(problem, pool.front().placement),
                               pool.front().ordering);
   size_t entrants = std::min<size_t>(pool.size(), 1 + sweeps / kLeastSweeps);
-  int64_t rounds = std::bit_width(entrants);
+  auto rounds = static_cast<int64_t>(std::bit_width(entrants));
   for (; entrants > 0; entrants /= 2) {
     std::vector<Candidate> round;
     for (const Candidate &candidate : pool)
@@ -260,7 +270,7 @@ void Search::improve() {
   };
   // Little for a tiny problem, and at most some seconds' worth.
   int64_t tasks = 3 * chunks * problem.microBatches;
-  int64_t steps = std::min<int64_t>(65'000'000 + 200 * tasks, 105'000'000);
+  int64_t steps = std::min<int64_t>(65'000'000 + 200 * tasks, kMostSteps);
   if (tasks < 1000)
     steps = std::min(steps, 600 * tasks * tasks);
   int64_t tenth = scale(steps) / 10;

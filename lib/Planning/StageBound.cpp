@@ -15,7 +15,7 @@ namespace {
 /// Some work that can be done, or be left to do, by holding some memory.
 struct Item {
   bool isDenserThan(const Item &other) const {
-    return Wide(work) * other.size > Wide(other.work) * size;
+    return Wide{work} * other.size > Wide{other.work} * size;
   }
 
   int64_t work = 0, size = 0;
@@ -51,7 +51,7 @@ static int64_t findMostWarmUp(std::span<const Visit> visits, int64_t time,
              part.size + visits.back().activation};
   int64_t started = countForwards(visits.front(), time, microBatches);
   int64_t count = countForwards(visits.back(), time, started);
-  if (Wide(whole.size) * count > memory)
+  if (Wide{whole.size} * count > memory)
     count = memory / whole.size;
 
   // With more choices than this, the others get a rough bound.
@@ -70,8 +70,8 @@ static int64_t findMostWarmUp(std::span<const Visit> visits, int64_t time,
       parts = std::min(parts, room / firstSize);
     int64_t extra = parts * part.work;
     if (visits.size() > 2 &&
-        Wide(extra) * densest.size > Wide(room) * densest.work)
-      extra = divideUp(Wide(room) * densest.work, densest.size);
+        Wide{extra} * densest.size > Wide{room} * densest.work)
+      extra = divideUp(Wide{room} * densest.work, densest.size);
     most = std::max(most, count * whole.work + extra);
   }
   return most;
@@ -112,8 +112,8 @@ static int64_t findMostCoolDown(std::span<const Visit> visits, int64_t memory,
   });
   int64_t most = 0;
   for (auto [work, size] : items) {
-    if (Wide(size) * microBatches > memory)
-      return std::min(all, most + divideUp(Wide(memory) * work, size));
+    if (Wide{size} * microBatches > memory)
+      return std::min(all, most + divideUp(Wide{memory} * work, size));
     most += work * microBatches;
     memory -= size * microBatches;
   }
@@ -129,7 +129,7 @@ static int64_t boundByWork(std::span<const Visit> visits, int64_t memory,
   for (const Visit &visit : visits) {
     chained += (visit.forward + visit.backwardInput) * microBatches;
     weights += visit.backwardWeight * microBatches;
-    activations += Wide(visit.activation) * microBatches;
+    activations += Wide{visit.activation} * microBatches;
   }
   const Visit &first = visits.front();
   const Visit &last = visits.back();
@@ -173,8 +173,8 @@ int64_t boundStage(std::span<const Visit> visits, int64_t memory,
     if (activations > memory)
       return kNever;
     bound = std::max(bound, boundByChunk(visit, memory, microBatches));
-    area += Wide(visit.activation) * getLife(visit) +
-            Wide(getLeastStash(visit)) * visit.backwardWeight;
+    area += Wide{visit.activation} * getLife(visit) +
+            Wide{getLeastStash(visit)} * visit.backwardWeight;
   }
   if (area > 0)
     bound = std::max(bound, visits.front().head +

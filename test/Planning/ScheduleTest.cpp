@@ -155,9 +155,7 @@ TEST(Csv, ReadsWhatItPrints) {
 
 TEST(Csv, ReadsOtherSpellings) {
   for (std::string_view text :
-       {"0F0,0B0\n1F0,1B0",
-        "\xEF\xBB\xBF"
-        "0F0,0B0\n1F0,1B0\n",
+       {"0F0,0B0\n1F0,1B0", "\uFEFF0F0,0B0\n1F0,1B0\n",
         "0F0,0B0\r\n1F0,1B0\r\n", "0F0,0B0\r1F0,1B0\r", "0f0,0b0\n1f0,1B0\n",
         "0F0;0B0\n1F0\t1B0\n", " 0F0 ,\"0B0\"\n,1F0,,1B0,\n",
         "0F0,0B0\n1F0,1B0\n\n,,\n", "0F0,0B0\n(1F0;1B0)OVERLAP_F_B\n"})

@@ -22,6 +22,7 @@ static void expectValid(const Problem &problem, const Solution &solution) {
 }
 
 namespace {
+// NOLINTNEXTLINE(bugprone-random-generator-seed)
 class Solver : public testing::Test {
 protected:
   PipelineShape drawShape() {
@@ -38,7 +39,7 @@ protected:
     return placement;
   }
 
-  std::mt19937 random; // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random;
 };
 } // namespace
 
