@@ -34,8 +34,8 @@ static json selectPoints(const TradeOff &chart) {
       best = std::min(best, point.seconds);
   }
   most = std::min(most, kLargest * limit);
-  std::ranges::stable_sort(points, {}, [](const TradeOff::Point *point) {
-    return std::pair(point->seconds, point->bytes);
+  std::ranges::sort(points, {}, [](const TradeOff::Point *point) {
+    return std::tuple(point->seconds, point->bytes, point);
   });
 
   json selected = json::array();

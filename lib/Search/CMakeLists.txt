@@ -8,3 +8,4 @@ add_tuner_library(TunerSearch
   Sample.cpp
   Workload.cpp
   LINK TunerImport TunerPipeline)
+add_subdirectory(Layouts)

@@ -1,6 +1,6 @@
 // A dot for each layout, at its memory and its time. The points come fastest first.
 
-const MARGIN = { left: 62, right: 16, top: 22, bottom: 26 };
+const MARGIN = { left: 62, right: 28, top: 22, bottom: 26 };
 const HOVER_DISTANCE = 12;
 
 const { points, memoryLimit = Infinity } = chart;

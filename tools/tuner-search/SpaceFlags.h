@@ -1,0 +1,44 @@
+// The flags that describe a job, a cluster and the layouts to consider.
+
+#ifndef TUNER_TOOLS_TUNER_SEARCH_SPACEFLAGS_H
+#define TUNER_TOOLS_TUNER_SEARCH_SPACEFLAGS_H
+
+#include "Search/Layouts/Space.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace tuner {
+
+/// What the flags ask for. The problem points to the model.
+struct Request {
+  std::unique_ptr<search::Model> model;
+  search::Problem problem;
+  search::Space space;
+};
+
+struct SpaceFlags {
+  SpaceFlags();
+
+  /// `path` is an ONNX file or, with any other extension, a Hugging Face
+  /// config. Throws if a flag is missing or wrong, and fails after a diagnostic
+  /// about a file.
+  FailureOr<Request> read(StringRef path, const search::Target &target,
+                          MLIRContext &context) const;
+
+  using Text = llvm::cl::opt<std::string>;
+  using List = llvm::cl::list<std::string>;
+
+  llvm::cl::OptionCategory job{"The job and the cluster"};
+  Text device, gpus, gpusPerNode, interNodeGbps, memoryLimit;
+  Text globalBatch, tokens, precision, loss;
+  List dims;
+
+  llvm::cl::OptionCategory layout{
+      "Dimensions of a layout",
+      "Each takes values with commas between them. By default, all are tried."};
+  List data, tensor, pipeline, chunks, shardingStage, microBatch;
+  List recompute, sequenceParallel, schedule, split;
+};
+
+} // namespace tuner
+
+#endif // TUNER_TOOLS_TUNER_SEARCH_SPACEFLAGS_H
