@@ -1,6 +1,7 @@
 add_subdirectory(Storage)
 add_subdirectory(Planning)
 add_subdirectory(Charts)
+add_subdirectory(Trials)
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Device)
