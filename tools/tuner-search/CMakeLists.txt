@@ -2,7 +2,10 @@ add_tuner_tool(tuner-search
   Calibration.cpp
   Main.cpp
   Plan.cpp
+  PlanReport.cpp
+  PlanTable.cpp
   Predict.cpp
   Run.cpp
-  LINK TunerSearch)
+  SpaceFlags.cpp
+  LINK TunerCharts TunerLayouts TunerSearch TunerTrials)
 target_include_directories(tuner-search PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -31,13 +31,12 @@ constexpr Keys kGpt2 = {"n_layer", "n_embd", "n_inner",    "n_head",
                         "",        "",       "vocab_size", "n_positions"};
 constexpr Keys kMpt = {"n_layers", "d_model", "",           "n_heads",
                        "",         "",        "vocab_size", "max_seq_len"};
-
-constexpr Keys withPlainHeads(StringRef ffnHidden) {
-  Keys keys = kUsual;
-  keys.ffnHidden = ffnHidden;
-  keys.kvHeads = keys.headSize = "";
-  return keys;
-}
+constexpr Keys kNeoX = {
+    kUsual.layers,     kUsual.hidden, kUsual.ffnHidden, kUsual.heads, "", "",
+    kUsual.vocabulary, kUsual.tokens};
+constexpr Keys kOpt = {
+    kUsual.layers,     kUsual.hidden, "ffn_dim", kUsual.heads, "", "",
+    kUsual.vocabulary, kUsual.tokens};
 
 struct Architecture {
   StringRef type;
@@ -54,8 +53,7 @@ constexpr std::array kArchitectures = std::to_array<Architecture>({
   {"ernie4_5",   Family::Llama, kUsual, {18, 1024,  3072, 16,  2, 128, 103424, 131072}, true},
   {"gemma",      Family::Llama, kUsual, {28, 3072, 24576, 16, 16, 256, 256000,   8192}, true},
   {"gpt2",       Family::GPT,   kGpt2,  {12,  768,     0, 12,  0,   0,  50257,   1024}, true},
-  {"gpt_neox",   Family::GPT,   withPlainHeads("intermediate_size"),
-                                        {44, 6144, 24576, 64,  0,   0,  50432,   2048}},
+  {"gpt_neox",   Family::GPT,   kNeoX,  {44, 6144, 24576, 64,  0,   0,  50432,   2048}},
   {"gptj",       Family::GPT,   kGpt2,  {28, 4096,     0, 16,  0,   0,  50400,   2048}},
   {"granite",    Family::Llama, kUsual, {32, 4096, 11008, 32,  0,   0,  32000,   2048}},
   {"llama",      Family::Llama, kUsual, {32, 4096, 11008, 32,  0,   0,  32000,   2048}},
@@ -63,8 +61,7 @@ constexpr std::array kArchitectures = std::to_array<Architecture>({
   {"mpt",        Family::GPT,   kMpt,   {24, 2048,     0, 16,  0,   0,  50368,   2048}, true},
   {"olmo",       Family::Llama, kUsual, {32, 4096, 11008, 32,  0,   0,  50304,   2048}},
   {"olmo2",      Family::Llama, kUsual, {32, 4096, 11008, 32,  0,   0,  50304,   2048}},
-  {"opt",        Family::GPT,   withPlainHeads("ffn_dim"),
-                                        {12,  768,  3072, 12,  0,   0,  50272,   2048}, true},
+  {"opt",        Family::GPT,   kOpt,   {12,  768,  3072, 12,  0,   0,  50272,   2048}, true},
   {"phi3",       Family::Llama, kUsual, {32, 3072,  8192, 32,  0,   0,  32064,   4096}},
   {"qwen2",      Family::Llama, kUsual, {32, 4096, 22016, 32, 32,   0, 151936,  32768}},
   {"qwen3",      Family::Llama, kUsual, {32, 4096, 22016, 32, 32, 128, 151936,  32768}},

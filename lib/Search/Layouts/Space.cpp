@@ -40,7 +40,7 @@ template <typename T, typename List>
 static void vary(std::vector<Layout> &layouts, T Layout::*field, List list) {
   std::vector<Layout> varied;
   for (const Layout &layout : layouts)
-    for (const T &value : list(layout))
+    for (const auto &value : list(layout))
       varied.emplace_back(layout).*field = value;
   layouts = std::move(varied);
 }
