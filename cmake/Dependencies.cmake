@@ -11,6 +11,7 @@ include(AddMLIR)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
+find_package(yaml-cpp REQUIRED)
 
 # Debian's oneDNN package asks for OpenCL headers that CPU code does not need.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)

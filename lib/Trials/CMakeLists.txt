@@ -4,6 +4,21 @@ add_tuner_library(TunerTrials PLAIN
   Candidates.cpp
   History.cpp
   Log.cpp
+  Paddle/BatchSearch.cpp
+  Paddle/Columns.cpp
+  Paddle/Config.cpp
+  Paddle/Edits.cpp
+  Paddle/Entries.cpp
+  Paddle/Estimation.cpp
+  Paddle/Field.cpp
+  Paddle/Grid.cpp
+  Paddle/GridOrder.cpp
+  Paddle/HistoryRules.cpp
+  Paddle/Launcher.cpp
+  Paddle/Layout.cpp
+  Paddle/Listed.cpp
+  Paddle/Search.cpp
+  Paddle/StaticRules.cpp
   Process.cpp
   Report.cpp
   Search.cpp
@@ -11,4 +26,4 @@ add_tuner_library(TunerTrials PLAIN
   State.cpp
   Text.cpp
   Trial.cpp
-  LINK TunerStorage)
+  LINK TunerStorage yaml-cpp)

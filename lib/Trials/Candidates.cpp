@@ -89,14 +89,16 @@ Job makeCommandJob(Table candidates, const Space &space, Command command) {
   return job;
 }
 
-TunedColumns::TunedColumns(const Table &candidates, Space declared)
-    : candidates(candidates), declared(std::move(declared)) {
+TunedColumns::TunedColumns(const Table &candidates, const Job &job)
+    : candidates(candidates), declared(job.space) {
   for (size_t column = 0; column < candidates.columns.size(); ++column) {
+    if (std::ranges::count(job.derivedColumns, candidates.columns[column]))
+      continue;
     auto differs = [&](const Table::Row &row) {
       return row.cells[column] != candidates.rows.front().cells[column];
     };
-    if (std::ranges::count(this->declared.getVariables(),
-                           candidates.columns[column], &Variable::name) ||
+    if (std::ranges::count(declared.getVariables(), candidates.columns[column],
+                           &Variable::name) ||
         std::ranges::any_of(candidates.rows, differs))
       columns.push_back(column);
   }

@@ -20,8 +20,8 @@ std::string identifyCommand(const Command &command);
 /// The values that set a trial apart.
 class TunedColumns {
 public:
-  /// The variables of `declared`, and the other columns whose cells differ.
-  TunedColumns(const storage::Table &candidates, Space declared);
+  /// The job's variables, and the other columns whose cells differ.
+  TunedColumns(const storage::Table &candidates, const Job &job);
 
   Space getSpace(size_t candidate) const;
 

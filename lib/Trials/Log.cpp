@@ -172,19 +172,24 @@ void LogReader::readLine(std::string_view text) {
 }
 
 void LogReader::readFile(const std::filesystem::path &path) {
+  forEachLine(path, [&](std::string_view line) { readLine(line); });
+}
+
+void forEachLine(const std::filesystem::path &path,
+                 const std::function<void(std::string_view)> &visit) {
+  constexpr size_t kMaxLineBytes = 1 << 20;
   std::ifstream file(path, std::ios::binary);
   std::string line;
   for (std::istreambuf_iterator<char> next(file), end; next != end; ++next) {
-    // A progress bar ends its lines with a carriage return.
     bool isEnd = *next == '\n' || *next == '\r';
     if (isEnd || line.size() == kMaxLineBytes) {
-      readLine(line);
+      visit(line);
       line.clear();
     }
     if (!isEnd)
       line += *next;
   }
-  readLine(line);
+  visit(line);
 }
 
 } // namespace tuner::trials

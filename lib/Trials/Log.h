@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -15,12 +16,15 @@ namespace tuner::trials {
 /// NaN if it is malformed.
 std::optional<double> findFigure(std::string_view line, std::string_view word);
 
+/// A carriage return ends a line too, and so does its first MiB. A file that
+/// cannot be read has no lines.
+void forEachLine(const std::filesystem::path &path,
+                 const std::function<void(std::string_view)> &visit);
+
 /// Takes a bounded amount of memory, however much it reads.
 class LogReader {
 public:
   static constexpr size_t kMaxSteps = 1000;
-  /// A longer line is read as several.
-  static constexpr size_t kMaxLineBytes = 1 << 20;
 
   struct Figure {
     /// The last `kMaxSteps`, of `count` in all.

@@ -24,7 +24,7 @@ public:
   Runner(const Job &job, Search &search, const Settings &settings)
       : job(job), search(search), settings(settings),
         maxTrials(settings.maxTrials.value_or(kDefaultMaxTrials)),
-        history(job, search, settings), tuned(search.candidates, job.space) {}
+        history(job, search, settings), tuned(search.candidates, job) {}
 
   void run();
 

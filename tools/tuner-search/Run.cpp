@@ -1,5 +1,5 @@
 #include "tuner-search/Commands.h"
-#include "tuner/Trials/Job.h"
+#include "tuner/Trials/Paddle.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -20,10 +20,14 @@ cell of its candidate in the environment as TUNER_<COLUMN>, and prints
 Examples:
   tuner-search run --candidates=layouts.csv --history=history.csv \
       --max-trials=10 -- torchrun --nproc-per-node=8 train.py
+  tuner-search run llama.json --nodes=4 -- srun python -m \
+      paddle.distributed.launch --nnodes=4 train.py train_args.json
 )";
 
 namespace {
 struct Flags {
+  cl::opt<std::string> config{cl::Positional,
+                              cl::desc("[configuration of Paddle's tuner]")};
   cl::opt<std::string> candidates{"candidates", cl::value_desc("file"),
                                   cl::desc("CSV with a candidate in each row")};
   cl::list<std::string> dimensions{
@@ -56,6 +60,21 @@ struct Flags {
   cl::opt<bool> resumesAnyway{
       "resume-anyway",
       cl::desc("Resume although the command or its files have changed")};
+
+  cl::opt<unsigned> nodes{
+      "nodes", cl::init(1), cl::value_desc("count"),
+      cl::desc("For a Paddle configuration: the cluster's nodes (default: 1)")};
+  cl::opt<unsigned> gpusPerNode{"gpus-per-node", cl::init(8),
+                                cl::value_desc("count"),
+                                cl::desc("Those of each node (default: 8)")};
+  cl::opt<unsigned> gpus{"gpus", cl::value_desc("count"),
+                         cl::desc("All of them, in place of --nodes")};
+  cl::opt<std::string> device{
+      "device", cl::value_desc("name"),
+      cl::desc("Their kind, such as h100, for the column `gpu`")};
+  cl::opt<bool> runsBest{"run-best",
+                         cl::desc("Whether to launch the winner of a Paddle "
+                                  "configuration (default: its `run_best`)")};
 };
 } // namespace
 
@@ -99,6 +118,36 @@ static Space getSpace(const Flags &flags) {
   return space;
 }
 
+static Cluster getCluster(const Flags &flags) {
+  Cluster cluster{flags.nodes, flags.gpusPerNode, flags.device};
+  if (!flags.gpus.getNumOccurrences())
+    return cluster;
+  if (!flags.nodes.getNumOccurrences()) {
+    cluster.gpusPerNode = std::min<int64_t>(cluster.gpusPerNode, flags.gpus);
+    cluster.nodes = flags.gpus / std::max<int64_t>(cluster.gpusPerNode, 1);
+  }
+  if (cluster.nodes * cluster.gpusPerNode != flags.gpus)
+    throw storage::Error(llvm::formatv(
+        "--gpus={0} is not {1} nodes of {2}; give --gpus-per-node",
+        flags.gpus.getValue(), cluster.nodes, cluster.gpusPerNode));
+  return cluster;
+}
+
+static void runPaddle(const Flags &flags, const Command &command) {
+  if (!flags.metric.empty() || flags.maximizes)
+    throw storage::Error("a Paddle configuration names its own metric");
+  if (command.empty())
+    throw storage::Error("give a trial's command after `--`");
+  runPaddleSearch({.config = flags.config.getValue(),
+                   .command = command,
+                   .cluster = getCluster(flags),
+                   .space = getSpace(flags),
+                   .candidates = flags.candidates.getValue(),
+                   .algorithm = flags.algorithm,
+                   .runsBest = getIfGiven(flags.runsBest)},
+                  getSettings(flags));
+}
+
 /// Chooses where the candidates come from, and how one is tried.
 static Job makeJob(const Flags &flags, const Command &command) {
   if (flags.candidates.empty() && flags.dimensions.empty())
@@ -106,6 +155,12 @@ static Job makeJob(const Flags &flags, const Command &command) {
                          "Paddle configuration");
   if (command.empty())
     throw storage::Error("give a trial's command after `--`");
+  for (const cl::Option *flag : std::initializer_list<const cl::Option *>{
+           &flags.nodes, &flags.gpusPerNode, &flags.gpus, &flags.device,
+           &flags.runsBest})
+    if (flag->getNumOccurrences())
+      throw storage::Error(
+          llvm::formatv("--{0} needs a Paddle configuration", flag->ArgStr));
   return makeCommandJob(flags.candidates.empty()
                             ? storage::Table()
                             : readCandidates(flags.candidates.getValue()),
@@ -132,9 +187,9 @@ LogicalResult tuner::runCommand(ArrayRef<const char *> arguments) {
   Flags flags;
   cl::ParseCommandLineOptions(int(dashes - arguments.begin()), arguments.data(),
                               kOverview);
-  checkDistinct({flags.history}, {flags.candidates});
+  checkDistinct({flags.history}, {flags.candidates, flags.config});
   try {
-    runJob(flags, command);
+    (flags.config.empty() ? runJob : runPaddle)(flags, command);
   } catch (const Interruption &interruption) {
     // A shell stops its script only if the program dies of the signal.
     std::cerr << interruption.what() << '\n';

@@ -31,6 +31,8 @@ struct Job {
   storage::Table candidates;
   /// Variables that are columns of the candidates: see `addDimensions`.
   Space space;
+  /// Columns that follow from others, which progress and summary leave out.
+  std::vector<std::string> derivedColumns;
   Objective objective;
   /// All else that results depend on, such as the command. A history that was
   /// written under another is not resumed.
