@@ -21,6 +21,7 @@ add_subdirectory(Planning)
 add_subdirectory(Precision)
 add_subdirectory(Storage)
 add_subdirectory(Strategy)
+add_subdirectory(Trials)
 add_subdirectory(Runtime)
 
 # Every .mlir and .test file. One alone: `lit build/test/IR/<file>`.

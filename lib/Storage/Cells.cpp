@@ -71,7 +71,8 @@ std::optional<std::string> respellNumber(std::string_view cell, char mark) {
 
 bool needsApostrophe(std::string_view cell) {
   cell.remove_prefix(std::min(cell.find_first_not_of('\''), cell.size()));
-  if (cell.empty() || respellNumber(cell, '.') == cell)
+  auto isPlain = [](unsigned char letter) { return std::isalnum(letter); };
+  if (std::ranges::all_of(cell, isPlain) || respellNumber(cell, '.') == cell)
     return false;
   return std::string_view("=+-@").find(cell.front()) !=
              std::string_view::npos ||

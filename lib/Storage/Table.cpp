@@ -298,14 +298,15 @@ Table parseTable(std::string_view text, std::string name,
 
 static void printRow(const std::vector<std::string> &cells, std::string &text) {
   for (const std::string &cell : cells) {
+    bool isGuarded = needsApostrophe(cell);
     // Some spreadsheets also split at semicolons and tabs.
-    const char *quote = cell.find_first_of(",;\t\"\r\n") != std::string::npos ||
-                                trimCell(cell) != cell || needsApostrophe(cell)
-                            ? "\""
-                            : "";
-    text += &cell == cells.data() ? "" : ",";
-    text += quote;
-    text += needsApostrophe(cell) ? "'" : "";
+    std::string_view quote =
+        isGuarded || cell.find_first_of(",;\t\"\r\n") != std::string::npos
+            ? "\""
+            : "";
+    if (&cell != cells.data())
+      text += ',';
+    text.append(quote).append(isGuarded, '\'');
     for (char letter : cell)
       text.append(letter == '"' ? 2 : 1, letter);
     text += quote;

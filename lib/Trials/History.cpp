@@ -265,11 +265,17 @@ std::vector<Trial> History::read() const {
     if (version > kVersion)
       fail("{}: the history has version {}, and this release reads up to {}",
            table.name, version, kVersion);
-    if (row.getFate()) {
-      checkSameSearch(row.getText("search_id"));
+    if (row.getFate())
       finished.push_back(row);
-    }
   }
+  // A search that only crashed has nothing to lose when its cause is mended.
+  if (std::ranges::all_of(finished, [&](const StoredRow &row) {
+        return row.getFate() == Fate::Failed &&
+               row.getText("search_id") != searchId;
+      }))
+    return {};
+  for (const StoredRow &row : finished)
+    checkSameSearch(row.getText("search_id"));
 
   std::vector<Trial> trials(finished.size());
   std::set<size_t> candidates;
