@@ -186,6 +186,8 @@ static std::vector<Table::Row> readRows(Cursor cursor,
                " columns");
     while (!row->cells.empty() && isBlank(row->cells.back()))
       row->cells.pop_back();
+    if (row->cells.size() == 1 && row->cells[0] == "```")
+      continue;
     // Tables that were joined end to end repeat their header.
     if (row->cells.empty() || (!rows.empty() && row->cells.size() > 1 &&
                                row->cells == rows.front().cells))
@@ -277,6 +279,29 @@ static void checkColumns(Table &table, size_t line) {
   }
 }
 
+/// Refuses the rows that people add for other people, which would pass for
+/// data.
+static void checkRows(const Table &table) {
+  if (table.rows.size() < 2)
+    return;
+  const Table::Row &last = table.rows.back();
+  if (isSameName(last.cells[0], "total") && std::ranges::count(last.cells, ""))
+    fail(table.name, last.line, "this is a row of totals; remove it");
+
+  auto hasNumber = [](const Table::Row &row) {
+    return std::ranges::any_of(row.cells, [](const std::string &cell) {
+      return respellNumber(cell, '.').has_value();
+    });
+  };
+  auto isUnit = [](const std::string &cell) {
+    return cell == "-" || cell.starts_with('(') || cell.starts_with('[');
+  };
+  const Table::Row &first = table.rows.front();
+  if (!hasNumber(first) && std::ranges::count_if(first.cells, isUnit) > 1 &&
+      std::all_of(table.rows.begin() + 1, table.rows.end(), hasNumber))
+    fail(table.name, first.line, "this is a row of units; remove it");
+}
+
 Table parseTable(std::string_view text, std::string name,
                  std::span<const std::string_view> landmarks) {
   checkText(text, name);
@@ -293,6 +318,7 @@ Table parseTable(std::string_view text, std::string name,
   table.columns = std::move(table.rows.front().cells);
   table.rows.erase(table.rows.begin());
   checkColumns(table, header.line);
+  checkRows(table);
   return table;
 }
 

@@ -35,12 +35,14 @@ TEST(Table, SavedFormsReadLikeTheCleanOne) {
            "\ntp , time\n\n2\xC2\xA0, 1.5\n,\n4,\n \n",
            "Runs, March\n\ntp;time\n2;1,5\n4;\n",
            "A \"title,\n,\ntp,time\n2,1.5\n4,\n",
+           "```csv\ntp,time\n2,1.5\n4,\n```\n",
            ",tp,time,\n,2,1.5,\n,4,,\n",
            "tp,time\n2,1.5\ntp,time\n4\n",
        }) {
     EXPECT_EQ(flatten(parse(text)), expected) << text;
-    if (!text.starts_with("A ") && !text.ends_with("4\n"))
+    if (!text.starts_with("A ") && !text.ends_with("4\n")) {
       EXPECT_EQ(flatten(parseTable(text, "t.csv", {})), expected) << text;
+    }
   }
 }
 
@@ -75,6 +77,8 @@ TEST(Table, RefusesWhatIsAmbiguous) {
               failsWith("t.csv:2", "may be 32.000 or 32000"));
   EXPECT_THAT(parsing("tp\ta\n1\t1,234"), failsWith("1234 or 1.234"));
   EXPECT_THAT(parsing("tp,a\n1,2,5"), failsWith("t.csv:2", "needs quotes"));
+  EXPECT_THAT(parsing("a,tp,b\nx,1,y\nTotal,1,"), failsWith(":3", "totals"));
+  EXPECT_THAT(parsing("tp,a\n-,(s)\n1,2"), failsWith(":2", "units"));
   EXPECT_THAT(parsing("tp,TP\n"), failsWith("t.csv:1", "two columns"));
   EXPECT_THAT(parsing(",tp\n0,1"), failsWith("column 1", "no name"));
   EXPECT_THAT(parsing("tp\n1\n\"2\n3"), failsWith("t.csv:3", "quote"));

@@ -145,13 +145,13 @@ static void readMetric(const Field &metric, Config &config) {
   if (!metric)
     return;
   config.objective.metric = metric["name"].getText();
-  std::string direction = metric["OptimizationDirection"].getText();
+  std::string direction = excerpt(metric["OptimizationDirection"].getText());
   if (toLower(direction) == "maximize")
     config.objective.direction = Direction::Maximize;
   else if (toLower(direction) != "minimize")
     config.warnings.push_back(
         fillIn("the direction '{}' is not Maximize, so '{}' is minimized",
-               excerpt(direction), config.objective.metric));
+               direction, config.objective.metric));
 }
 
 static void readMemory(const Field &root, Config &config) {
