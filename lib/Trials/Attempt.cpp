@@ -15,8 +15,9 @@ namespace tuner::trials {
 std::string getVariableName(std::string_view column) {
   std::string name = "TUNER_";
   for (unsigned char letter : column)
-    name += std::isalnum(letter) || letter >= 0x80 ? char(std::toupper(letter))
-                                                   : '_';
+    name += std::isalnum(letter) || letter >= 0x80
+                ? static_cast<char>(std::toupper(letter))
+                : '_';
   return name;
 }
 
@@ -187,9 +188,9 @@ void attempt(const Job &job, const Search &search, const Settings &settings,
   recordFigures(job, output, trial);
   bool isScored = ending.isSuccess();
   if (ending.kind == Ending::Kind::TimedOut && job.scoresAtTimeLimit)
-    isScored =
-        wasAtWork(job, trial, folder,
-                  start + std::chrono::milliseconds(int64_t(*limit * 500)));
+    isScored = wasAtWork(
+        job, trial, folder,
+        start + std::chrono::milliseconds(static_cast<int64_t>(*limit * 500)));
   assignFate(ending, output, isScored, trial);
 
   try {

@@ -99,7 +99,8 @@ Table tabulate(const Job &job, const Search &search) {
 
 /// Throws if the history could grow past what can be read back.
 static std::string identify(const Job &job, const Search &search) {
-  constexpr size_t kResultColumns = 32, kResultBytes = 320;
+  constexpr size_t kResultColumns = 32;
+  constexpr size_t kResultBytes = 320;
   const Table &table = search.candidates;
   std::string text = storage::printTable(table);
   size_t width = table.columns.size() + kResultColumns;
@@ -111,7 +112,7 @@ static std::string identify(const Job &job, const Search &search) {
          table.name, storage::kMaxTableColumns, storage::kMaxTableCells,
          storage::kMaxTableBytes >> 20);
   std::string goal = fillIn("{} {} {}", job.algorithm, job.objective.metric,
-                            int(job.objective.direction));
+                            static_cast<int>(job.objective.direction));
   return fillIn("s{}-{}-{}", digest(text), digest(goal), digest(job.identity));
 }
 
@@ -194,9 +195,10 @@ struct StoredRow {
   /// For a number from 1 to `count`, returns an index.
   size_t getIndex(std::string_view column, size_t count) const {
     double number = getNumber(column).value_or(0);
-    if (number < 1 || number > double(count) || number != std::floor(number))
+    if (number < 1 || number > static_cast<double>(count) ||
+        number != std::floor(number))
       refuse(column);
-    return size_t(number) - 1;
+    return static_cast<size_t>(number) - 1;
   }
 
   /// Nothing unless it is that of a finished trial.

@@ -146,7 +146,8 @@ static std::string dropColors(std::string_view line) {
 void LogReader::readLine(std::string_view text) {
   if (text.find_first_not_of(" \t") == kNowhere)
     return;
-  std::string line = dropColors(text), lower = toLower(line);
+  std::string line = dropColors(text);
+  std::string lower = toLower(line);
   for (const std::string &word : words) {
     std::optional<double> value = findFigure(line, word);
     if (!value)

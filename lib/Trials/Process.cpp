@@ -36,7 +36,7 @@ SignalCatcher::SignalCatcher() {
   struct sigaction action{};
   action.sa_handler = [](int signal) { caughtSignal = signal; };
   // A second signal ends this process, and leaves the rest to the keeper.
-  action.sa_flags = int(SA_RESETHAND) | SA_RESTART;
+  action.sa_flags = static_cast<int>(SA_RESETHAND) | SA_RESTART;
   ::sigaction(SIGINT, &action, &onInterrupt);
   ::sigaction(SIGTERM, &action, &onTerminate);
 }
@@ -65,9 +65,14 @@ static double getSeconds() {
 
 namespace {
 
-/// What comes back over the socket. The first one counts.
+/// Comes back over the socket twice: before the command starts, and at its end.
 struct Report {
+  pid_t group = 0;
   int startError = 0, waitStatus = 0;
+  /// A signal that the keeper got, which stands for one to this process.
+  int signal = 0;
+  /// Whether the command was still running when its group was ended.
+  bool wasStopped = false;
 };
 
 /// Runs after a fork, so it allocates nothing.
@@ -78,6 +83,8 @@ struct Keeper {
     // Orphans come here to be reaped, so that an ended group is seen as empty.
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     std::signal(SIGCHLD, [](int) {});
+    for (int signal : {SIGINT, SIGTERM})
+      std::signal(signal, [](int caught) { caughtSignal = caught; });
     leader = ::fork();
     if (leader == 0)
       execute();
@@ -86,10 +93,13 @@ struct Keeper {
     ::setpgid(leader, leader);
 
     pollfd lifeline{socket, POLLIN};
-    while (!hasLeaderEnded && lifeline.revents == 0)
+    while (!hasLeaderEnded && lifeline.revents == 0 && !caughtSignal)
       waitAndReap(&lifeline, nullptr);
+    bool wasStopped = !hasLeaderEnded;
     endGroup();
-    exitWith({.waitStatus = status});
+    exitWith({.waitStatus = status,
+              .signal = caughtSignal,
+              .wasStopped = wasStopped});
   }
 
   char *const *arguments, *const *environment;
@@ -100,13 +110,18 @@ struct Keeper {
   bool hasLeaderEnded = false;
 
 private:
-  [[noreturn]] void exitWith(Report report) const {
+  void send(Report report) const {
     ::send(socket, &report, sizeof report, MSG_NOSIGNAL);
+  }
+
+  [[noreturn]] void exitWith(Report report) const {
+    send(report);
     ::_exit(0);
   }
 
   [[noreturn]] void execute() const {
     ::setpgid(0, 0);
+    send({.group = ::getpid()});
     // For when the keeper is killed too.
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     for (int signal = 1; signal < NSIG; ++signal)
@@ -123,10 +138,11 @@ private:
   }
 
   void waitAndReap(pollfd *event, const timespec *timeout) {
-    sigset_t allButChildren;
-    sigfillset(&allButChildren);
-    sigdelset(&allButChildren, SIGCHLD);
-    ::ppoll(event, event ? 1 : 0, timeout, &allButChildren);
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (int signal : {SIGCHLD, SIGINT, SIGTERM})
+      sigdelset(&blocked, signal);
+    ::ppoll(event, event ? 1 : 0, timeout, &blocked);
     int childStatus = 0;
     for (pid_t child; (child = ::waitpid(-1, &childStatus, WNOHANG)) > 0;) {
       if (child == leader) {
@@ -187,13 +203,34 @@ static std::optional<Ending::Kind> waitForReport(int socket, double deadline) {
   while (true) {
     double left = std::clamp(deadline - getSeconds(), 0.0, kRoundSeconds);
     pollfd event{socket, POLLIN};
-    if (::poll(&event, 1, int(left * 1000) + 1) > 0)
+    if (::poll(&event, 1, static_cast<int>(left * 1000) + 1) > 0)
       return std::nullopt;
     if (caughtSignal)
       return Ending::Kind::Interrupted;
     if (left == 0)
       return Ending::Kind::TimedOut;
   }
+}
+
+static std::optional<Report> receive(int socket) {
+  Report report;
+  ssize_t size =
+      TEMP_FAILURE_RETRY(::recv(socket, &report, sizeof report, MSG_WAITALL));
+  return size == sizeof report ? std::optional(report) : std::nullopt;
+}
+
+static Ending interpret(const Report &report,
+                        std::optional<Ending::Kind> stop) {
+  if (report.signal && !caughtSignal)
+    std::raise(report.signal);
+  // A scheduler signals all processes of a job, and the trial may end first.
+  if (caughtSignal)
+    return {Ending::Kind::Interrupted};
+  if (stop && report.wasStopped)
+    return {*stop};
+  if (WIFSIGNALED(report.waitStatus))
+    return {Ending::Kind::Signaled, WTERMSIG(report.waitStatus)};
+  return {Ending::Kind::Exited, WEXITSTATUS(report.waitStatus)};
 }
 
 static Ending runCommand(Command command, std::vector<std::string> environment,
@@ -205,9 +242,11 @@ static Ending runCommand(Command command, std::vector<std::string> environment,
   std::vector<char *> variables = listPointers(environment);
   std::array ends = {-1, -1};
   ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  Descriptor ours(ends[0], action), theirs(ends[1], action);
+  Descriptor ours(ends[0], action);
+  Descriptor theirs(ends[1], action);
 
-  sigset_t all, before;
+  sigset_t all;
+  sigset_t before;
   sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
   pid_t keeper = ::fork();
@@ -216,27 +255,29 @@ static Ending runCommand(Command command, std::vector<std::string> environment,
     Keeper{arguments.data(), variables.data(), theirs.get(), log, graceSeconds}
         .run();
   }
-  Report report{.startError = keeper < 0 ? errno : 0, .waitStatus = SIGKILL};
+  int forkError = errno;
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   theirs.close();
+  if (keeper < 0)
+    fail("cannot {}: {}", action, std::strerror(forkError));
 
+  std::optional<Report> report = receive(ours.get());
+  pid_t group = report ? report->group : 0;
   std::optional<Ending::Kind> stop;
-  if (keeper > 0) {
+  if (group) {
     stop = waitForReport(ours.get(), deadline);
     ::shutdown(ours.get(), SHUT_WR);
-    TEMP_FAILURE_RETRY(::recv(ours.get(), &report, sizeof report, MSG_WAITALL));
-    TEMP_FAILURE_RETRY(::waitpid(keeper, nullptr, 0));
+    report = receive(ours.get());
   }
-  if (report.startError)
-    fail("cannot {}: {}", action, std::strerror(report.startError));
-  // A scheduler signals all processes of a job, and the trial may die first.
-  if (caughtSignal && report.waitStatus != 0)
-    stop = Ending::Kind::Interrupted;
-  if (stop)
-    return {*stop};
-  if (WIFSIGNALED(report.waitStatus))
-    return {Ending::Kind::Signaled, WTERMSIG(report.waitStatus)};
-  return {Ending::Kind::Exited, WEXITSTATUS(report.waitStatus)};
+  if (group && !report)
+    ::kill(-group, SIGKILL);
+  TEMP_FAILURE_RETRY(::waitpid(keeper, nullptr, 0));
+  if (!report)
+    fail("the keeper of '{}' was killed, so its result is unknown",
+         command.front());
+  if (report->startError)
+    fail("cannot {}: {}", action, std::strerror(report->startError));
+  return interpret(*report, stop);
 }
 
 Ending runCommands(const Launch &launch, const std::filesystem::path &log,

@@ -77,7 +77,8 @@ static std::string center(const std::string &text, size_t width) {
 }
 
 static std::string drawOptions(const Trial &trial) {
-  constexpr size_t kHalf = 38, kWidth = 2 * kHalf + 2;
+  constexpr size_t kHalf = 38;
+  constexpr size_t kWidth = 2 * kHalf + 2;
   auto rule = [](char line) {
     return fillIn("    +{}+\n", std::string(kWidth, line));
   };

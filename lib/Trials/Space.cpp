@@ -46,7 +46,9 @@ Variable Variable::choice(std::string name, std::vector<Value> values,
 }
 
 Variable Variable::floatRange(std::string name, Range range) {
-  if (!(std::abs(range.start) < kMaxBound && std::abs(range.stop) < kMaxBound))
+  bool isBounded =
+      std::abs(range.start) < kMaxBound && std::abs(range.stop) < kMaxBound;
+  if (!isBounded)
     fail("the bounds of the range '{}' must be within 2^53 of zero", name);
   if (range.start > range.stop ||
       (range.start == range.stop && !range.hasEndpoint))
@@ -61,8 +63,9 @@ Variable Variable::intRange(std::string name, int64_t start, int64_t stop,
                             int64_t step, bool hasEndpoint) {
   if (step < 1)
     fail("the range '{}' needs a positive step, got {}", name, step);
-  Variable variable = floatRange(std::move(name), {double(start), double(stop),
-                                                   double(step), hasEndpoint});
+  Variable variable = floatRange(
+      std::move(name), {static_cast<double>(start), static_cast<double>(stop),
+                        static_cast<double>(step), hasEndpoint});
   variable.kind = Kind::IntRange;
   variable.initial = start;
   return variable;
@@ -119,7 +122,7 @@ static double countPoints(const Variable::Range &range) {
 static Value getPoint(const Variable &variable, double offset) {
   double point = variable.range.start + offset;
   if (variable.kind == Variable::Kind::IntRange)
-    return int64_t(point);
+    return static_cast<int64_t>(point);
   // What is left of cancelling, as in -0.3 + 3 * 0.1, is zero.
   if (std::abs(point) < 1e-12 * offset)
     return 0.0;
@@ -140,15 +143,16 @@ std::vector<Value> Variable::enumerate() const {
     fail("the range '{}' has more than {} values", name, kMaxCandidates);
   std::vector<Value> values(static_cast<size_t>(count));
   for (size_t index = 0; index < values.size(); ++index)
-    values[index] = getPoint(*this, double(index) * grid.step);
+    values[index] = getPoint(*this, static_cast<double>(index) * grid.step);
   return values;
 }
 
 Value Variable::draw(uint64_t seed) const {
   // The standard fixes this engine's output, and not that of distributions.
-  double unit = double(std::mt19937_64(seed)() >> 11) * 0x1p-53;
+  double unit = static_cast<double>(std::mt19937_64(seed)() >> 11) * 0x1p-53;
   if (!choices.empty())
-    return choices[size_t(unit * double(choices.size()))];
+    return choices[static_cast<size_t>(unit *
+                                       static_cast<double>(choices.size()))];
   if (range.step == 0)
     return range.start + unit * (range.stop - range.start);
   return getPoint(*this, std::floor(unit * countPoints(range)) * range.step);

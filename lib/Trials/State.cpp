@@ -56,20 +56,23 @@ static Json saveVariable(const Variable &variable) {
       state["values"].push_back(saveValue(value));
   if (variable.choices.empty()) {
     auto saveBound = [&](double bound) {
-      return variable.kind == Variable::Kind::IntRange ? Json(int64_t(bound))
-                                                       : Json(bound);
+      return variable.kind == Variable::Kind::IntRange
+                 ? Json(static_cast<int64_t>(bound))
+                 : Json(bound);
     };
     state["start"] = saveBound(variable.range.start);
     state["stop"] = saveBound(variable.range.stop);
     state["step"] = saveBound(variable.range.step);
     state["endpoint"] = variable.range.hasEndpoint;
   }
-  return {{"class_name", kKindNames[size_t(variable.kind)]}, {"state", state}};
+  return {{"class_name", kKindNames[static_cast<size_t>(variable.kind)]},
+          {"state", state}};
 }
 
 static Variable loadVariable(const Json &json) {
   const Json &state = json.at("state");
-  std::string kind = json.at("class_name"), name = state.at("name");
+  std::string kind = json.at("class_name");
+  std::string name = state.at("name");
   if (kind == "Fixed")
     return Variable::fixed(name, loadValue(state.at("default")));
   if (kind == "Boolean")
@@ -94,7 +97,8 @@ static Variable loadVariable(const Json &json) {
 }
 
 static Json saveSpace(const Space &space) {
-  Json variables = Json::array(), values = Json::object();
+  Json variables = Json::array();
+  Json values = Json::object();
   for (const Variable &variable : space.getVariables()) {
     variables.push_back(saveVariable(variable));
     values[variable.name] = saveValue(space.get(variable.name));
@@ -151,7 +155,8 @@ std::string Trial::saveState() const {
 }
 
 static Fate loadFate(const std::string &name) {
-  for (uint8_t number = 0; number <= uint8_t(Fate::Skipped); ++number)
+  for (uint8_t number = 0; number <= static_cast<uint8_t>(Fate::Skipped);
+       ++number)
     if (getName(Fate(number)) == name)
       return Fate(number);
   fail("'{}' is no fate of a trial", excerpt(name));

@@ -32,11 +32,12 @@ std::optional<Series::Statistics> Series::getStatistics() const {
     return std::nullopt;
   std::ranges::sort(sorted);
   size_t count = sorted.size();
-  double mean = 0, variance = 0;
+  double mean = 0;
+  double variance = 0;
   for (double value : sorted)
-    mean += value / double(count);
+    mean += value / static_cast<double>(count);
   for (double value : sorted)
-    variance += (value - mean) * (value - mean) / double(count);
+    variance += (value - mean) * (value - mean) / static_cast<double>(count);
   double median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
   return Statistics{sorted.front(), sorted.back(), mean,
                     median,         variance,      std::sqrt(variance)};
@@ -49,7 +50,7 @@ std::optional<double> Series::getSteadyValue() const {
   double mean = 0;
   for (auto entry = std::prev(values.end(), count); entry != values.end();
        ++entry)
-    mean += entry->second / double(count);
+    mean += entry->second / static_cast<double>(count);
   return mean;
 }
 
@@ -57,13 +58,13 @@ std::string_view getName(Fate fate) {
   static constexpr std::array names = {"pending",     "running", "ok",
                                        "oom",         "failed",  "timeout",
                                        "interrupted", "pruned",  "skipped"};
-  return names[size_t(fate)];
+  return names[static_cast<size_t>(fate)];
 }
 
 std::string_view getName(Status status) {
   static constexpr std::array names = {"running", "completed", "stopped",
                                        "invalid"};
-  return names[size_t(status)];
+  return names[static_cast<size_t>(status)];
 }
 
 Status Trial::getStatus() const {

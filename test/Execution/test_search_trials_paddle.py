@@ -63,7 +63,12 @@ def test_after_the_baseline_large_micro_batches_come_first(search):
 @pytest.mark.parametrize(
     ("keys", "column", "script", "tried"),
     [
-        ({"micro_batch_size": "auto"}, "micro_batch", f"[ $TUNER_MICRO_BATCH = 1 ] || {OOM}", "1 2"),
+        (
+            {"micro_batch_size": "auto"},
+            "micro_batch",
+            f"[ $TUNER_MICRO_BATCH = 1 ] || {OOM}",
+            "1 2",
+        ),
         ({"micro_batch_size": "auto", "schedule_mode": "performance"}, "micro_batch", ":", "4"),
         (
             {"micro_batch_size": "auto", "schedule_mode": "performance", "pp_degree": 2},
@@ -229,7 +234,8 @@ def test_dp_estimation(search):
         "sharding_overlap": {"sharding_mp": ["--overlap", "1"]},
         "conversion": {"step_time": "cost", "model_size_b": 25, "need_unify": True},
     }
-    script = """echo $PADDLE_DEVICES $FLAGS_shard_bypass_dygraph_optimizer $TUNER_GLOBAL_BATCH $* >> ran
+    script = """
+        echo $PADDLE_DEVICES $FLAGS_shard_bypass_dygraph_optimizer $TUNER_GLOBAL_BATCH $* >> ran
         [ $TUNER_TP = 1 ] && exit 1; echo cost: 1; echo ips: $((TUNER_TP * 100 + 50 * $#))"""
     keys = {"mp_degree": "auto", "pp_degree": [1, 4], "sharding_degree": "auto", "run_best": True}
     search.tune(script=script, search_algo=algorithm, invalid_strategy=["mp1_pp4"], **keys)

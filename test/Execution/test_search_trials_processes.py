@@ -86,6 +86,16 @@ def test_a_signal_ends_the_trial_which_is_then_repeated(search, bystander, numbe
     assert search.lines("ran") == ["1", "2", "2"]
 
 
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, -15), (signal.SIGKILL, 1)])
+def test_a_signal_to_the_keeper_stops_the_search_and_fails_no_trial(search, number, status):
+    process = start_hanging(search)
+    (keeper,) = psutil.Process(process.pid).children()
+    keeper.send_signal(number)
+    assert search.finish(process) == status
+    wait_until(lambda: not survivors(search))
+    assert search.trials("status") == ["ok"]
+
+
 def test_one_search_at_a_time_has_a_history(search):
     first = start_hanging(search)
     try:

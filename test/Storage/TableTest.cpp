@@ -109,7 +109,8 @@ TEST(Table, ReadsBackWhatItWrites) {
   const std::vector<std::string> pieces = {"1",  "234", ",", ".",  ";",
                                            "\"", "'",   " ", "\t", "\n",
                                            "\r", "=",   "-", "e"};
-  std::mt19937 random(1);
+  std::seed_seq seed{1};
+  std::mt19937 random(seed);
   for (int round = 0; round < 5000; ++round) {
     Table table{.columns = {"tp", "a", "b"}, .rows = {{{"1", "", ""}}}};
     for (size_t column : {1, 2})

@@ -43,7 +43,7 @@ static bool isValid(const Config &config, const Layout &layout) {
 
 static std::vector<Layout> listByBruteForce(const Config &config) {
   std::vector<Layout> layouts;
-  for (int64_t code = 0; code < int64_t(12 * 12 * 12 * 3 * 48 * 4); ++code) {
+  for (int code = 0; code < 12 * 12 * 12 * 3 * 48 * 4; ++code) {
     int64_t rest = code;
     auto take = [&](int64_t count) {
       return std::exchange(rest, rest / count) % count + 1;
@@ -58,7 +58,8 @@ static std::vector<Layout> listByBruteForce(const Config &config) {
 }
 
 TEST(Grid, HasEachValidLayoutOnce) {
-  std::mt19937 random(1);
+  std::seed_seq seed{1};
+  std::mt19937 random(seed);
   for (int round = 0; round < 12; ++round) {
     Config config = drawConfig(random);
     std::multiset<Layout> listed;
@@ -72,19 +73,22 @@ TEST(Grid, HasEachValidLayoutOnce) {
 
 /// A model in which the rules' assumptions hold, with a bubble.
 static std::pair<double, double> getTimeAndMemory(const Layout &layout) {
-  auto level = double(layout.getRecompute()), batch = double(layout.microBatch);
-  double bubble =
-      double(layout.pp - 1) / double(layout.countMicroBatches() * layout.vpp);
-  double interleaving = layout.vpp > 1 ? 1 + 1 / double(layout.vpp) : 1;
+  auto level = static_cast<double>(layout.getRecompute());
+  auto batch = static_cast<double>(layout.microBatch);
+  double bubble = static_cast<double>(layout.pp - 1) /
+                  static_cast<double>(layout.countMicroBatches() * layout.vpp);
+  double interleaving =
+      layout.vpp > 1 ? 1 + 1 / static_cast<double>(layout.vpp) : 1;
   return {(1 + 0.1 * level) * (1 + 0.2 / batch) * (1 + bubble) *
-              (1 + 0.1 * double(layout.stage + layout.mp)) /
-              std::sqrt(double(layout.pp)),
-          batch * interleaving / (1 + level) / double(layout.mp) +
-              4 / double(layout.mp * layout.pp * layout.stage)};
+              (1 + 0.1 * static_cast<double>(layout.stage + layout.mp)) /
+              std::sqrt(static_cast<double>(layout.pp)),
+          batch * interleaving / (1 + level) / static_cast<double>(layout.mp) +
+              4 / static_cast<double>(layout.mp * layout.pp * layout.stage)};
 }
 
 TEST(Grid, HistoryRulesNeverPruneTheBest) {
-  std::mt19937 random(2);
+  std::seed_seq seed{2};
+  std::mt19937 random(seed);
   size_t pruned = 0;
   for (int round = 0; round < 40; ++round) {
     Config config = drawConfig(random);
@@ -95,7 +99,9 @@ TEST(Grid, HistoryRulesNeverPruneTheBest) {
                   [](const Candidate &each) { return each.pruning; });
     std::ranges::shuffle(candidates, random);
     std::vector<PruneRule> rules = makeHistoryRules(config, candidates);
-    double limit = 1.5 + double(random() % 40) / 10, best = 1e9, found = 1e9;
+    double limit = 1.5 + static_cast<double>(random() % 40) / 10;
+    double best = 1e9;
+    double found = 1e9;
 
     Search search{.standings = std::vector<Standing>(candidates.size())};
     for (size_t index = 0; index < candidates.size(); ++index) {

@@ -34,10 +34,11 @@ TEST(Log, ReadsNumbersWhole) {
 }
 
 TEST(Log, ReadsAnyPrintedDouble) {
-  std::mt19937 random(1);
+  std::seed_seq seed{1};
+  std::mt19937 random(seed);
   for (int round = 0; round < 2000; ++round) {
-    std::string text =
-        printNumber(std::ldexp(double(random()), int(random() % 200) - 120));
+    std::string text = printNumber(std::ldexp(
+        static_cast<double>(random()), static_cast<int>(random() % 200) - 120));
     ASSERT_EQ(findFigure("ips: " + text + " |", "ips"), parseNumber(text));
   }
 }

@@ -143,6 +143,7 @@ TEST_F(SearchTest, ATrialMayBeSeveralCommandsWithAResultOfItsOwn) {
   };
   Search search = run(job);
   std::vector<std::string_view> fates;
+  fates.reserve(search.trials.size());
   for (const Trial &trial : search.trials)
     fates.push_back(getName(trial.fate));
   EXPECT_THAT(fates, ElementsAre("ok", "failed", "failed", "ok", "oom"));

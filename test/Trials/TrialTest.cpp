@@ -56,7 +56,7 @@ static Trial makeTrial() {
 
 TEST(Trial, StateLoadsAsItWasSaved) {
   Trial trial = makeTrial();
-  for (uint8_t fate = 0; fate <= uint8_t(Fate::Skipped); ++fate) {
+  for (uint8_t fate = 0; fate <= static_cast<uint8_t>(Fate::Skipped); ++fate) {
     trial.fate = Fate(fate);
     EXPECT_EQ(Trial::loadState(trial.saveState(), "t"), trial);
   }

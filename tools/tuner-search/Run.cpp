@@ -85,7 +85,8 @@ static std::optional<Type> getIfGiven(const cl::opt<Type> &flag) {
 }
 
 static std::optional<double> getSeconds(const cl::opt<double> &flag) {
-  if (flag.getNumOccurrences() && !(flag > 0 && flag <= 1e9))
+  bool isInRange = flag > 0 && flag <= 1e9;
+  if (flag.getNumOccurrences() && !isInRange)
     throw storage::Error(
         llvm::formatv("--{0} must be above 0 and at most 1e9 seconds, got {1}",
                       flag.ArgStr, flag.getValue()));
@@ -185,8 +186,8 @@ LogicalResult tuner::runCommand(ArrayRef<const char *> arguments) {
   const auto *dashes = llvm::find(arguments, StringRef("--"));
   Command command(dashes + (dashes != arguments.end()), arguments.end());
   Flags flags;
-  cl::ParseCommandLineOptions(int(dashes - arguments.begin()), arguments.data(),
-                              kOverview);
+  cl::ParseCommandLineOptions(static_cast<int>(dashes - arguments.begin()),
+                              arguments.data(), kOverview);
   checkDistinct({flags.history}, {flags.candidates, flags.config});
   try {
     (flags.config.empty() ? runJob : runPaddle)(flags, command);

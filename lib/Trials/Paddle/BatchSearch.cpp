@@ -24,8 +24,10 @@ static Layout splitCluster(const Config &config) {
   int64_t mp = findDivisorUpTo(gpus / sharding, std::sqrt(gpus / sharding));
   int64_t pp = gpus / sharding / mp;
   auto getDistance = [&](const Layout &layout) {
-    return std::abs(std::log2(double(layout.mp) / double(mp))) +
-           std::abs(std::log2(double(layout.pp) / double(pp)));
+    return std::abs(std::log2(static_cast<double>(layout.mp) /
+                              static_cast<double>(mp))) +
+           std::abs(std::log2(static_cast<double>(layout.pp) /
+                              static_cast<double>(pp)));
   };
   Layout best{.sharding = gpus};
   for (int64_t width : listDivisors(gpus)) {

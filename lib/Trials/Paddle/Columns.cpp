@@ -3,6 +3,7 @@
 #include "Trials/Text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace tuner::trials::paddle {
 
@@ -11,8 +12,8 @@ using NamedValues = std::vector<std::pair<std::string, std::optional<Value>>>;
 static int64_t countRefined(const Config &config, const Layout &layout,
                             size_t index) {
   int64_t layers = config.getSize("num_layers") / layout.pp;
-  return std::clamp<int64_t>(layout.refined - int64_t(index) * layers, 0,
-                             layers);
+  return std::clamp<int64_t>(
+      layout.refined - static_cast<int64_t>(index) * layers, 0, layers);
 }
 
 static NamedValues listDimensions(const Layout &layout) {
@@ -39,6 +40,7 @@ std::optional<Setting> findSetting(const Config &config,
       return config.custom[index].values[layout.custom[index]];
   if (name == "refined_recompute" && !config.refinedOperators.empty()) {
     std::vector<std::string> counts;
+    counts.reserve(config.refinedOperators.size());
     for (const std::string &op : config.refinedOperators)
       counts.push_back(fillIn("{}: {}", Setting::from(op).json,
                               countRefined(config, layout, counts.size())));
@@ -59,7 +61,7 @@ std::optional<Setting> findSetting(const Config &config,
     if (known == name && !text.empty())
       return Setting::infer(text);
   if (name == "sequence_parallel")
-    return Setting::from(int64_t(layout.mp > 1));
+    return Setting::from(static_cast<int64_t>(layout.mp > 1));
   return std::nullopt;
 }
 
@@ -81,7 +83,8 @@ static Cells listDerived(const Config &config, const Layout &layout) {
   auto getSize = [&](const char *key) {
     return config.getSize(key) ? spell(config.getSize(key)) : "";
   };
-  Recompute recompute = layout.getRecompute();
+  constexpr std::array kRecomputeNames = {"none", "selective", "selective",
+                                          "full"};
   bool isSequenceParallel =
       layout.mp > 1 && (config.usesSequenceParallel ||
                         std::ranges::count(config.bindings, "sequence_parallel",
@@ -105,41 +108,46 @@ static Cells listDerived(const Config &config, const Layout &layout) {
           {"tp", spell(layout.mp)},
           {"pp", spell(layout.pp)},
           {"vpp", spell(layout.vpp)},
-          {"recompute", recompute == Recompute::Off    ? "none"
-                        : recompute == Recompute::Full ? "full"
-                                                       : "selective"},
+          {"recompute",
+           kRecomputeNames[static_cast<size_t>(layout.getRecompute())]},
           {"sequence_parallel", isSequenceParallel ? "1" : "0"}};
+}
+
+/// Adds a cell to the last row, unless it has one of that name, and returns the
+/// column. All rows must bring their names in one order.
+static size_t addCell(storage::Table &table, const std::string &name,
+                      std::string text) {
+  std::vector<std::string> &row = table.rows.back().cells;
+  if (table.rows.size() == 1 && !table.findColumn(name))
+    table.columns.push_back(name);
+  if (row.size() == table.columns.size() || table.columns[row.size()] != name)
+    return *table.findColumn(name);
+  row.push_back(std::move(text));
+  return row.size() - 1;
 }
 
 void tabulate(const Config &config, const std::vector<Candidate> &candidates,
               Job &job) {
   storage::Table &table = job.candidates;
   table = {.name = config.path};
+  size_t firstDerived = 0;
   for (const Candidate &candidate : candidates) {
     std::vector<std::string> &row = table.rows.emplace_back().cells;
-    // Returns whether the column is new. Each row brings them in one order.
-    auto put = [&](const std::string &name, std::string text, bool replaces) {
-      bool isNext = row.size() < table.columns.size() &&
-                    table.columns[row.size()] == name;
-      std::optional<size_t> column =
-          isNext ? row.size() : table.findColumn(name);
-      if (!column)
-        table.columns.push_back(name);
-      if (!column || isNext)
-        row.push_back(std::move(text));
-      else if (replaces)
-        row[*column] = std::move(text);
-      return !column;
-    };
     for (auto &[name, text] : listSearched(config, candidate.layout))
-      if (!put(name, std::move(text), false) && table.rows.size() == 1)
+      if (size_t next = row.size();
+          addCell(table, name, std::move(text)) != next)
         fail("{}: two dimensions are named '{}'", table.name, name);
-    for (const auto &[name, text] : candidate.cells)
-      put(name, text, true);
+    for (const auto &[name, text] : candidate.cells) {
+      size_t column = addCell(table, name, "");
+      row[column] = text;
+    }
+    firstDerived = row.size();
     for (auto &[name, text] : listDerived(config, candidate.layout))
-      if (put(name, std::move(text), false))
-        job.derivedColumns.push_back(name);
+      addCell(table, name, std::move(text));
   }
+  job.derivedColumns.assign(table.columns.begin() +
+                                static_cast<ptrdiff_t>(firstDerived),
+                            table.columns.end());
 }
 
 } // namespace tuner::trials::paddle

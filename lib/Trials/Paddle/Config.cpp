@@ -157,7 +157,8 @@ static void readMetric(const Field &metric, Config &config) {
 static void readMemory(const Field &root, Config &config) {
   if (Field tool = root["memory_estimation_tool"])
     config.memoryTool = tool.getPath(config.path);
-  Field limit = root["max_mem_usage"], buffer = root["buffer"];
+  Field limit = root["max_mem_usage"];
+  Field buffer = root["buffer"];
   if (!limit && (buffer || !config.memoryTool.empty()))
     limit.refuse("given with 'buffer' or 'memory_estimation_tool'");
   if (!limit)

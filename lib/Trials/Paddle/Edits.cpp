@@ -47,10 +47,10 @@ static YAML::Node expand(const YAML::Node &node, const std::string &name,
 }
 
 static YAML::Node convert(const Json &value) {
-  YAML::Node node(value.is_object()  ? YAML::NodeType::Map
-                  : value.is_array() ? YAML::NodeType::Sequence
-                                     : YAML::NodeType::Null);
+  YAML::Node node(YAML::NodeType::Null);
   if (value.is_structured()) {
+    node = YAML::Node(value.is_object() ? YAML::NodeType::Map
+                                        : YAML::NodeType::Sequence);
     for (const auto &[key, item] : value.items()) {
       if (value.is_object())
         node.force_insert(convert(key), convert(item));

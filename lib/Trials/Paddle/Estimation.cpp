@@ -104,8 +104,8 @@ private:
       std::optional<size_t> trial = search.standings[candidate].trial;
       return trial ? search.trials[*trial].score : std::nullopt;
     };
-    std::optional<double> off = getScore(replica + 1),
-                          on = getScore(replica + 2);
+    std::optional<double> off = getScore(replica + 1);
+    std::optional<double> on = getScore(replica + 2);
     return off > 0 && on ? std::optional(*on / *off) : std::nullopt;
   }
 

@@ -73,10 +73,10 @@ bool Field::getBool() const {
 
 int64_t Field::getInteger(int64_t least, int64_t most) const {
   double number = value->is_number() ? value->get<double>() : NAN;
-  if (number != std::floor(number) || number < double(least) ||
-      number > double(most))
+  if (number != std::floor(number) || number < static_cast<double>(least) ||
+      number > static_cast<double>(most))
     refuse(fillIn("an integer from {} to {}", least, most));
-  return int64_t(number);
+  return static_cast<int64_t>(number);
 }
 
 double Field::getNumber(bool mayBeZero) const {
@@ -101,7 +101,8 @@ Setting Field::getSetting() const {
 }
 
 fs::path Field::getPath(const fs::path &config) const {
-  fs::path file = getText(), beside = config.parent_path() / file;
+  fs::path file = getText();
+  fs::path beside = config.parent_path() / file;
   std::error_code error;
   return !fs::exists(file, error) && fs::exists(beside, error) ? beside : file;
 }

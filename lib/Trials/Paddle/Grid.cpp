@@ -65,7 +65,8 @@ public:
       : config(config), gpus(config.cluster.countGpus()),
         layers(config.getSize("num_layers")) {
     bool fastest = config.startsWithFastest;
-    std::vector<int64_t> degrees = listDivisors(gpus), depths = degrees;
+    std::vector<int64_t> degrees = listDivisors(gpus);
+    std::vector<int64_t> depths = degrees;
     std::erase_if(depths, [&](int64_t pp) {
       int64_t nodes = config.cluster.nodes;
       return layers % pp != 0 ||
@@ -110,7 +111,8 @@ public:
 private:
   void addBatches(Layout layout) {
     fillsCluster = true;
-    std::vector<int64_t> sizes = microBatches, chunks = vpps;
+    std::vector<int64_t> sizes = microBatches;
+    std::vector<int64_t> chunks = vpps;
     std::erase_if(sizes, [&](int64_t size) {
       return layout.globalBatch % (size * layout.countReplicas()) != 0;
     });

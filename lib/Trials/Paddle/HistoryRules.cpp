@@ -109,7 +109,7 @@ static std::optional<Place> placeStage(Layout &layout) {
 }
 
 static std::optional<Place> placeRecompute(Layout &layout) {
-  Place place{-int64_t(layout.getRecompute())};
+  Place place{-static_cast<int64_t>(layout.getRecompute())};
   layout.usesRecompute.reset();
   layout.granularity.reset();
   return place;
@@ -142,8 +142,8 @@ makeHistoryRules(const Config &config,
   for (size_t index = 0; index < config.custom.size(); ++index)
     if (config.custom[index].prunes)
       add(config.custom[index].name, [index](Layout &layout) {
-        return Place{.appetite =
-                         -int64_t(std::exchange(layout.custom[index], 0)),
+        return Place{.appetite = -static_cast<int64_t>(
+                         std::exchange(layout.custom[index], 0)),
                      .failsWithLeaner = false};
       });
   return rules;

@@ -21,7 +21,7 @@ static bool isSameFile(const fs::path &lhs, const fs::path &rhs) {
 /// Where the word names the file: at its start, or after `=` or `@`.
 static std::optional<size_t> findMention(const std::string &word,
                                          const fs::path &file) {
-  for (size_t start : {size_t(0), word.find_first_of("=@") + 1})
+  for (size_t start : {static_cast<size_t>(0), word.find_first_of("=@") + 1})
     if (isSameFile(word.substr(start), file))
       return start;
   return std::nullopt;

@@ -9,7 +9,7 @@ namespace tuner::trials::paddle {
 
 std::string_view getName(Recompute granularity) {
   static constexpr std::array names = {"", "core_attn", "full_attn", "full"};
-  return names[size_t(granularity)];
+  return names[static_cast<size_t>(granularity)];
 }
 
 std::optional<Recompute> findGranularity(std::string_view name) {
@@ -40,7 +40,8 @@ Pattern::Pattern(std::string text) : text(std::move(text)) {
            "or *",
            excerpt(term), excerpt(this->text),
            join({kPrefixes.begin(), kPrefixes.end()}, ", "));
-    terms.push_back({size_t(found - kPrefixes.begin()), parseInteger(value)});
+    terms.push_back(
+        {static_cast<size_t>(found - kPrefixes.begin()), parseInteger(value)});
   }
 }
 
@@ -59,7 +60,9 @@ bool Pattern::matches(const Layout &layout) const {
       {layout.stage, layout.sharding > 1},
       {layout.microBatch, true},
       {recomputes, recomputes},
-      {int64_t(Recompute::Full) - int64_t(layout.getRecompute()), recomputes},
+      {static_cast<int64_t>(Recompute::Full) -
+           static_cast<int64_t>(layout.getRecompute()),
+       recomputes},
   }};
   return std::ranges::all_of(terms, [&](const Term &term) {
     const Fact &fact = facts[term.dimension];

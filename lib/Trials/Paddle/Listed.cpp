@@ -31,10 +31,10 @@ struct RowReader {
     if (ifBlank && getText(column).empty())
       return *ifBlank;
     double number = parseNumber(getText(column)).value_or(NAN);
-    if (number != std::floor(number) || number < double(least) ||
-        number > double(most))
+    if (number != std::floor(number) || number < static_cast<double>(least) ||
+        number > static_cast<double>(most))
       refuse(column, fillIn("an integer from {} to {}", least, most));
-    return int64_t(number);
+    return static_cast<int64_t>(number);
   }
 
   int64_t getDegree(std::string_view column, std::string_view alias) const {
