@@ -30,9 +30,10 @@ RankGroup RankGroup::get(MeshAttr mesh, MeshAxes axes) {
 
 CostModel::CostModel(const Device &device, const Constants &constants)
     : constants(constants),
-      peakRates{device.f32Rate.value_or(kF32Rate),
-                device.bf16.rate.value_or(device.f32Rate.value_or(kNarrowRate)),
-                device.fp16.rate.value_or(device.f32Rate.value_or(kNarrowRate))},
+      peakRates{
+          device.f32Rate.value_or(kF32Rate),
+          device.bf16.rate.value_or(device.f32Rate.value_or(kNarrowRate)),
+          device.fp16.rate.value_or(device.f32Rate.value_or(kNarrowRate))},
       bestShare(device.bestShare.value_or(kBestShare)),
       memoryRate(constants.memoryShare *
                  device.memoryBandwidth.value_or(kMemoryBandwidth)),
@@ -40,7 +41,8 @@ CostModel::CostModel(const Device &device, const Constants &constants)
                device.linkBandwidth.value_or(kLinkBandwidth)),
       networkRate(constants.networkShare *
                   device.networkBandwidth.value_or(kNetworkBandwidth)),
-      nodeSize(device.nodeSize.value_or(std::numeric_limits<int64_t>::max())) {}
+      nodeSize(device.nodeSize.value_or(std::numeric_limits<int64_t>::max())),
+      libraries(device.fp16.rate ? Libraries::WithFP16 : Libraries::BF16Only) {}
 
 FailureOr<CostModel> CostModel::get(ModuleOp module) {
   FailureOr<Device> device = Device::getAttached(module);
@@ -70,7 +72,8 @@ void CostModel::adoptProfile(DictionaryAttr entries) {
   if (flopSeconds > 0) {
     peakRates.fill(flops / flopSeconds);
     bestShare = constants.matmulShare = constants.attentionShare = 1;
-    constants.exposedTraffic = constants.idleOutputs = constants.scoreBytes = 0;
+    constants.exposedTraffic = constants.idleOutputs = 0;
+    constants.attentionCeiling = std::numeric_limits<double>::infinity();
   }
   if (byteSeconds > 0 && bytes > 0)
     memoryRate = bytes / byteSeconds;
@@ -81,9 +84,11 @@ double CostModel::getPeakRate(Work::Format format) const {
 }
 
 double CostModel::getRate(const Work &contraction) const {
-  return getPeakRate(contraction.format) * bestShare *
-         (contraction.scores > 0 ? constants.attentionShare
-                                 : constants.matmulShare);
+  double best = getPeakRate(contraction.format) * bestShare;
+  if (!contraction.isAttention)
+    return best * constants.matmulShare;
+  return 1 / ((1 / (best * constants.attentionShare)) +
+              (1e-12 / constants.attentionCeiling));
 }
 
 double CostModel::getFlopsPerByte(const Work &contraction) const {
@@ -104,8 +109,7 @@ double CostModel::timeWork(const Work &work) const {
     return constants.kernelLatency + traffic;
   // A device with more bandwidth has more cores to fill.
   double idle = constants.idleOutputs * memoryRate * 1e-6;
-  double arithmetic = (work.flops / getRate(work) * (1 + (idle / work.outputs))) +
-                      timeTraffic(constants.scoreBytes * work.scores);
+  double arithmetic = work.flops / getRate(work) * (1 + (idle / work.outputs));
   return constants.kernelLatency + std::max(arithmetic, traffic) +
          (constants.exposedTraffic * std::min(arithmetic, traffic));
 }
@@ -125,10 +129,14 @@ double CostModel::timeCollective(const Collective &collective,
     return 0;
   int64_t inNode = std::max<int64_t>(nodeSize / group.stride, 1);
   bool isLocal = group.size <= inNode;
-  double rate = isLocal ? linkRate
-                        : std::min(linkRate, networkRate * static_cast<double>(inNode));
+  double rate =
+      isLocal ? linkRate
+              : std::min(linkRate, networkRate * static_cast<double>(inNode));
   auto hops = static_cast<double>(group.size - 1);
-  double pass = hops * (constants.hopLatency + (collective.bytes / (hops + 1) / rate));
+  auto nodes = static_cast<double>(llvm::divideCeilSigned(group.size, inNode));
+  double pass =
+      (hops * (constants.linkHop + (collective.bytes / (hops + 1) / rate))) +
+      ((nodes - 1) * constants.networkHop);
   return (isLocal ? constants.linkLatency : constants.networkLatency) +
          (collective.isAllReduce ? 2 * pass : pass);
 }

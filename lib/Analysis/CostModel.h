@@ -40,6 +40,7 @@ public:
   /// Between the ranks with these numbers.
   double timeMessage(double bytes, int64_t from, int64_t to) const;
 
+  Libraries getLibraries() const { return libraries; }
   /// What the device's makers state, in FLOP/s.
   double getPeakRate(Work::Format format) const;
   double getFlopsPerByte(const Work &contraction) const;
@@ -53,6 +54,7 @@ private:
   /// What is reached in practice: a share of those, and bytes a second.
   double bestShare, memoryRate, linkRate, networkRate;
   int64_t nodeSize;
+  Libraries libraries;
   DictionaryAttr profile;
 };
 

@@ -40,7 +40,9 @@ public:
         ExchangeOp exchange = routine->getExchange(launch);
         LaunchWork work(*routine, launch);
         times[routine.get()].push_back(
-            exchange ? network.model.timeCollective(Collective::get(exchange), RankGroup::get(network.mesh, exchange.getAxes()))
+            exchange ? network.model.timeCollective(
+                           Collective::get(exchange),
+                           RankGroup::get(network.mesh, exchange.getAxes()))
                      : network.model.timeLaunch(work));
         result.scratchBytes = std::max(result.scratchBytes, work.scratchBytes);
       }
@@ -141,9 +143,10 @@ private:
     else
       result.messageBytes += bytes;
     int64_t ranks = network.mesh.countRanks();
-    double arrival =
-        occupy(peerIsFree[send.getPeer()], send,
-               network.model.timeMessage(static_cast<double>(bytes), index * ranks, send.getPeer() * ranks));
+    double arrival = occupy(
+        peerIsFree[send.getPeer()], send,
+        network.model.timeMessage(static_cast<double>(bytes), index * ranks,
+                                  send.getPeer() * ranks));
     network.messages[{index, send.getPeer(), send.getChannel(),
                       send.getMicroBatch().value_or(-1)}] = {arrival, bytes,
                                                              this};
@@ -187,7 +190,8 @@ FailureOr<Prediction> tuner::predict(PlanOp plan) {
   SymbolTable symbols(plan.getParentOp());
   Prediction prediction;
   for (StageOp stage : plan.getOps<StageOp>()) {
-    FailureOr<Timeline> timeline = Timeline::build(stage, symbols);
+    FailureOr<Timeline> timeline =
+        Timeline::build(stage, symbols, model->getLibraries());
     if (failed(timeline))
       return failure();
     prediction.stages.push_back({std::move(*timeline)});

@@ -43,13 +43,16 @@ static Value foldEmpty(TensorBuilder &b, Operation *op) {
 }
 
 /// Whether the runtime takes `tensor`, a 16-bit float, as it is.
-static bool takesNarrow(Operation *op, Value tensor, bool isNarrowable) {
-  return isa<GatherOp>(op) || (isa<ContractionOpInterface>(op) &&
-                               isNarrowable && elementOf(tensor).isBF16());
+static bool takesNarrow(Operation *op, Value tensor, bool isNarrowable,
+                        Libraries libraries) {
+  return isa<GatherOp>(op) ||
+         (isa<ContractionOpInterface>(op) && isNarrowable &&
+          (elementOf(tensor).isBF16() || libraries == Libraries::WithFP16));
 }
 
 /// Casts around a library call whatever the runtime takes only in f32.
-static LogicalResult widenCall(TensorBuilder &b, Operation *op) {
+static LogicalResult widenCall(TensorBuilder &b, Operation *op,
+                               Libraries libraries) {
   if (isa<ExchangeOp, MeshIndexOp>(op))
     return success();
   if (!isa<ContractionOpInterface, MaxPoolOp, MaxPoolGradOp, GatherOp,
@@ -65,13 +68,15 @@ static LogicalResult widenCall(TensorBuilder &b, Operation *op) {
   for (OpOperand &use : op->getOpOperands())
     if (!takesNarrow(op, use.get(),
                      precision &&
-                         precision.isOperandNarrowable(use.getOperandNumber())))
+                         precision.isOperandNarrowable(use.getOperandNumber()),
+                     libraries))
       use.set(b.widen(use.get()));
 
   b.getBuilder().setInsertionPointAfter(op);
   for (Value result : op->getResults()) {
     RankedTensorType type = typeOf(result);
-    if (type.getElementTypeBitWidth() != 16 || takesNarrow(op, result, true))
+    if (type.getElementTypeBitWidth() != 16 ||
+        takesNarrow(op, result, true, libraries))
       continue;
     result.setType(type.clone(b.getBuilder().getF32Type()));
     auto narrow = b.create<CastOp>(type, result);
@@ -86,7 +91,8 @@ static void replace(TensorBuilder &b, Operation *op, ValueRange values) {
   op->erase();
 }
 
-LogicalResult tuner::lowerToPrimitives(SubprogramOp subprogram) {
+LogicalResult tuner::lowerToPrimitives(SubprogramOp subprogram,
+                                       Libraries libraries) {
   IRRewriter rewriter(subprogram.getContext());
   auto forEachOp = [&](auto visit) {
     for (Operation &op : llvm::make_early_inc_range(
@@ -103,9 +109,9 @@ LogicalResult tuner::lowerToPrimitives(SubprogramOp subprogram) {
       replace(b, op, composite.decompose(b));
     return success();
   };
-  auto legalize = [](TensorBuilder &b, Operation *op) {
+  auto legalize = [&](TensorBuilder &b, Operation *op) {
     if (!isFusible(op))
-      return widenCall(b, op);
+      return widenCall(b, op, libraries);
     Value simpler = foldEmpty(b, op);
     if (auto power = dyn_cast<PowOp>(op); power && !simpler)
       simpler = expandPower(b, power);

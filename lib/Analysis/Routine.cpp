@@ -1,6 +1,5 @@
 #include "Analysis/Routine.h"
 
-#include "Analysis/Primitives.h"
 #include "tuner/IR/TensorBuilder.h"
 
 using namespace tuner;
@@ -57,7 +56,8 @@ static void separateResults(Operation *terminator) {
 }
 
 FailureOr<Routine> Routine::build(BindOp binding, SubprogramOp callee,
-                                  const DenseSet<Value> &started) {
+                                  const DenseSet<Value> &started,
+                                  Libraries libraries) {
   Routine routine;
   routine.function = cast<SubprogramOp>(callee->clone());
   Block &block = routine.function->getBody().front();
@@ -85,7 +85,7 @@ FailureOr<Routine> Routine::build(BindOp binding, SubprogramOp callee,
     result.set(addTerms(builder, total, result.get()));
   }
 
-  if (failed(lowerToPrimitives(*routine.function)))
+  if (failed(lowerToPrimitives(*routine.function, libraries)))
     return failure();
   separateResults(terminator);
   routine.groups = fuse(block, Materialization(block, totals));

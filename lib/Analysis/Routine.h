@@ -4,6 +4,7 @@
 #define TUNER_LIB_ANALYSIS_ROUTINE_H
 
 #include "Analysis/Fusion.h"
+#include "Analysis/Primitives.h"
 #include "mlir/IR/OwningOpRef.h"
 
 namespace tuner {
@@ -29,7 +30,8 @@ public:
   /// The job adds to the slots in `started`, and sets the binding's other
   /// accumulators, which therefore need no zeroing.
   static FailureOr<Routine> build(BindOp binding, SubprogramOp callee,
-                                  const DenseSet<Value> &started);
+                                  const DenseSet<Value> &started,
+                                  Libraries libraries = Libraries::BF16Only);
 
   ArrayRef<Group> getGroups() const { return groups; }
   ArrayRef<FinalCopy> getFinalCopies() const { return finalCopies; }

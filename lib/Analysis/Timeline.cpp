@@ -12,8 +12,9 @@ namespace {
 /// unit of time.
 class TimelineBuilder {
 public:
-  TimelineBuilder(StageOp stage, const SymbolTable &symbols)
-      : stage(stage), symbols(symbols) {}
+  TimelineBuilder(StageOp stage, const SymbolTable &symbols,
+                  Libraries libraries)
+      : stage(stage), symbols(symbols), libraries(libraries) {}
 
   FailureOr<Timeline> build() && {
     for (SlotOp slot : stage.getOps<SlotOp>())
@@ -182,7 +183,8 @@ private:
     if (known)
       return known;
     FailureOr<Routine> routine = Routine::build(
-        binding, symbols.lookup<SubprogramOp>(binding.getCallee()), started);
+        binding, symbols.lookup<SubprogramOp>(binding.getCallee()), started,
+        libraries);
     if (failed(routine))
       return nullptr;
     timeline.routines.push_back(std::make_unique<Routine>(std::move(*routine)));
@@ -222,6 +224,7 @@ private:
 
   StageOp stage;
   const SymbolTable &symbols;
+  Libraries libraries;
   Timeline timeline;
   StageMemory memory;
   /// The event of each time, but for the starts, which take none.
@@ -236,6 +239,7 @@ private:
 
 } // namespace
 
-FailureOr<Timeline> Timeline::build(StageOp stage, const SymbolTable &symbols) {
-  return TimelineBuilder(stage, symbols).build();
+FailureOr<Timeline> Timeline::build(StageOp stage, const SymbolTable &symbols,
+                                    Libraries libraries) {
+  return TimelineBuilder(stage, symbols, libraries).build();
 }

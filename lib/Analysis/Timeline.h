@@ -51,7 +51,8 @@ struct Timeline {
   using Event = std::variant<Launches, Start, Finish, Load, Transfer, Report>;
 
   /// `symbols` are those of the plan's module.
-  static FailureOr<Timeline> build(StageOp stage, const SymbolTable &symbols);
+  static FailureOr<Timeline> build(StageOp stage, const SymbolTable &symbols,
+                                   Libraries libraries = Libraries::BF16Only);
 
   std::vector<std::unique_ptr<Routine>> routines;
   std::vector<Job> jobs;

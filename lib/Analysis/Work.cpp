@@ -22,12 +22,8 @@ Work Work::get(Operation *op) {
     work.format = element.isBF16() ? Format::BF16 : Format::FP16;
   TypeSwitch<Operation *>(op).Case<AttentionOp, AttentionGradOp>(
       [&](auto attention) {
-        // Each product has two FLOPs for each score and element of a head.
         work.flops /= attention.getCausal() ? 2 : 1;
-        work.scores =
-            work.flops / 4 /
-            static_cast<double>(std::max<int64_t>(
-                attention.getQuery().getType().getShape().back(), 1));
+        work.isAttention = true;
       });
   return work;
 }

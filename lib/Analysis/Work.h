@@ -15,8 +15,9 @@ struct Work {
 
   /// Without what a causal mask skips.
   double flops = 0;
-  /// The elements that a contraction makes, and the scores of an attention.
-  double outputs = 0, scores = 0;
+  /// The elements that a contraction makes.
+  double outputs = 0;
+  bool isAttention = false;
   Format format = Format::F32;
   /// Its memory traffic.
   double bytes = 0;

@@ -13,7 +13,7 @@ namespace tuner::search {
 struct Case {
   Job job;
   Layout layout;
-  /// What a run showed.
+  /// What a run showed, and its `status` said.
   std::optional<double> stepSeconds, peakBytes;
   std::optional<bool> fits;
 };

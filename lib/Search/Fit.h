@@ -18,24 +18,38 @@ struct ConstantInfo {
 
 ArrayRef<ConstantInfo> listConstants();
 
-FailureOr<Constants> readConstants(StringRef path, Constants usual, MLIRContext &context);
+FailureOr<Constants> readConstants(StringRef path, Constants usual,
+                                   MLIRContext &context);
 void printConstants(const Constants &constants, raw_ostream &stream);
 
-/// The logarithms of a case's time and memory, and how much each grows when a
-/// constant grows by its spread.
-struct Linearization {
-  static FailureOr<Linearization> get(const Case &each, const Constants &constants);
+/// The logarithm of a prediction, and how much it grows when each constant
+/// grows by its spread.
+struct Tangent {
+  double value = 0;
+  Vector slopes;
+};
 
-  double logSeconds = 0, logBytes = 0;
-  Vector timeSlopes, memorySlopes;
+struct Linearization {
+  static FailureOr<Linearization> get(const Case &each,
+                                      const Constants &constants);
+
+  Tangent seconds, bytes, leanBytes;
+};
+
+struct FitOptions {
+  /// Multiplies the spreads.
+  double looseness = 1;
+  /// The keys of the constants that stay as they are.
+  std::vector<std::string> held;
 };
 
 /// The most probable constants, if their logarithms are normal around those of
-/// `prior`, with `looseness` times their spreads. Errors count as those of a
-/// distribution with heavy tails, so that a stray run moves little. Each group
-/// of cases weighs as much as the others.
-FailureOr<Constants> fitConstants(ArrayRef<std::vector<Case>> groups, const Constants &prior,
-                                  double looseness);
+/// `prior`. Errors count by their size and not its square, so that a stray run
+/// moves little. The runs of a group err alike, so each counts less in a large
+/// one.
+FailureOr<Constants> fitConstants(ArrayRef<std::vector<Case>> groups,
+                                  const Constants &prior,
+                                  const FitOptions &options);
 
 } // namespace tuner::search
 

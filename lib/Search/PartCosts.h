@@ -16,7 +16,7 @@ inline Constants getUsualConstants(Software software) {
 /// The host issues a job's ops ahead of the device, unless it is the slower.
 struct JobTime {
   void add(const JobTime &other, double times);
-  double getSeconds() const;
+  double getSeconds(const Constants &constants) const;
 
   double device = 0, host = 0;
 };
@@ -37,7 +37,8 @@ struct PartCost {
 /// A framework recomputes by running a block's whole forward pass again, where
 /// tuner repeats only what backward needs.
 inline bool replaysForward(const Job &job, const Layout &layout) {
-  return job.software == Software::Framework && layout.recompute == Recompute::Full;
+  return job.software == Software::Framework &&
+         layout.recompute == Recompute::Full;
 }
 
 class PartCosts {
@@ -54,21 +55,25 @@ public:
   double timeSynchronization(const PartCost &stage) const;
   double timeUpdate(const PartCost &stage) const;
   /// `heldBytes` are the most that the schedule keeps at once.
-  RankMemory countMemory(const PartCost &stage, double heldBytes) const;
+  RankMemory countMemory(const PartCost &stage, double heldBytes,
+                         bool isLean) const;
 
 private:
   JobTime timeTrace(const Trace &trace, double trafficFactor) const;
   PartCost cost(const PartWork &part, bool isHead) const;
   void exchangeShards(const PartWork &part, PartCost &cost) const;
   /// Of an element of the weights that the jobs read.
-  double getWorkingBytes() const { return layout.precision == Precision::F32 ? 4 : 2; }
+  double getWorkingBytes() const {
+    return layout.precision == Precision::F32 ? 4 : 2;
+  }
 
   const Job &job;
   const Layout &layout;
   const Constants &constants;
   const Workload &workload;
   CostModel model;
-  /// The replicas that share the state, and those that each have the same share.
+  /// The replicas that share the state, and those that each have the same
+  /// share.
   RankGroup shards, copies;
   std::vector<PartCost> parts;
 };

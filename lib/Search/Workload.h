@@ -17,11 +17,20 @@ struct Trace {
     size_t start = 0, finish = 0;
   };
 
-  std::vector<Work> launches;
+  struct Launch : Work {
+    /// Those of an attention that is spelled out.
+    bool movesScores = false;
+  };
+
+  std::vector<Launch> launches;
   /// In the order of their starts.
   std::vector<Exchange> exchanges;
   /// Without fusion: the ops that do work, and the traffic that they would add.
   double ops = 0, unfusedBytes = 0;
+  /// The inputs of its RMS norms and its softmaxes, and of their gradients.
+  double normBytes = 0, softmaxBytes = 0;
+  /// The rows times heads of such a softmax.
+  int64_t softmaxBatch = 0;
 };
 
 struct PartWork : Sample::Part {
@@ -45,11 +54,14 @@ struct Variant {
   Recompute recompute = Recompute::None;
   Precision precision = Precision::F32;
   bool isNarrowThroughout = false;
+  /// As a framework does that casts the whole model, which O2 does not.
+  bool narrowsResidual = false;
 };
 
 struct Workload {
   /// Reads it off a plan in which each part is a chunk.
-  static FailureOr<Workload> measure(const Sample &sample, const Variant &variant);
+  static FailureOr<Workload> measure(const Sample &sample,
+                                     const Variant &variant);
 
   std::vector<PartWork> parts;
   /// For each trainable element: the bytes of the optimizer's state, and those

@@ -21,6 +21,12 @@
 // SPLIT:      "step_seconds": 39.88
 // SPLIT-NEXT: "lower_bound_seconds": 39.88
 
+// On a device that has both, the two 16-bit types cost about the same.
+// DEFINE: %{a100} = tuner-opt %s --attach-device=name=a100
+// RUN: %{a100} --amp-bf16 | %{report} | FileCheck %s --check-prefix=NARROW
+// RUN: %{a100} --amp-fp16 | %{report} | FileCheck %s --check-prefix=NARROW
+// NARROW: "step_seconds": 0.000{{[23]}}
+
 // RUN: tuner-translate --export-html %t.plan | FileCheck %s --check-prefix=PAGE
 // PAGE:     <!DOCTYPE html>
 // PAGE-NOT: <b>

@@ -1,6 +1,7 @@
 add_tuner_tool(tuner-search
   Calibration.cpp
   Main.cpp
+  OwnTrials.cpp
   Plan.cpp
   PlanReport.cpp
   PlanTable.cpp

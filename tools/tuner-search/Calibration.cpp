@@ -1,6 +1,5 @@
 #include "tuner-search/Calibration.h"
 
-#include "Search/Fit.h"
 #include "Search/PartCosts.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -9,17 +8,21 @@ using namespace tuner;
 using namespace tuner::search;
 
 FailureOr<Device> tuner::findDevice(StringRef name, MLIRContext &context) {
-  if (!llvm::is_contained(Device::getBuiltinNames(), name.lower()) && llvm::sys::fs::exists(name))
+  if (!llvm::is_contained(Device::getBuiltinNames(), name.lower()) &&
+      llvm::sys::fs::exists(name))
     return Device::readFile(name, &context);
   return Device::getBuiltin(name, UnknownLoc::get(&context));
 }
 
 storage::Table tuner::readRuns(StringRef path) {
-  constexpr auto kLandmarks = std::to_array<std::string_view>({"layers", "global_batch", "micro_batch"});
+  constexpr auto kLandmarks = std::to_array<std::string_view>(
+      {"layers", "global_batch", "micro_batch"});
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
-    throw storage::Error(("cannot read " + path + ": " + file.getError().message()).str());
-  return storage::parseTable((*file)->getBuffer(), (*file)->getBufferIdentifier().str(), kLandmarks);
+    throw storage::Error(
+        ("cannot read " + path + ": " + file.getError().message()).str());
+  return storage::parseTable((*file)->getBuffer(),
+                             (*file)->getBufferIdentifier().str(), kLandmarks);
 }
 
 /// Drops the rows that did not run to a result, whose cells may be anything.
@@ -31,15 +34,21 @@ static void keepMeasured(storage::Table &table) {
   llvm::erase_if(table.rows, [&](const storage::Table::Row &row) {
     StringRef status = get(row, "status");
     if (status.empty())
-      return get(row, "step_time_s").empty() && get(row, "peak_memory_gib").empty();
-    return !status.equals_insensitive("ok") && !status.equals_insensitive("oom");
+      return get(row, "step_time_s").empty() &&
+             get(row, "peak_memory_gib").empty();
+    return !status.equals_insensitive("ok") &&
+           !status.equals_insensitive("oom");
   });
   if (table.rows.empty())
-    throw storage::Error(table.name + " has no row with a step_time_s, a peak_memory_gib, or a status of ok or oom");
+    throw storage::Error(table.name +
+                         " has no row with a step_time_s, a peak_memory_gib, "
+                         "or a status of ok or oom");
 }
 
-FailureOr<Constants> tuner::fitToFiles(ArrayRef<std::string> paths, CaseReader &reader,
-                                       const Constants &prior, double looseness) {
+FailureOr<Constants> tuner::fitToFiles(ArrayRef<std::string> paths,
+                                       CaseReader &reader,
+                                       const Constants &prior,
+                                       const search::FitOptions &options) {
   std::vector<std::vector<Case>> groups;
   for (const std::string &path : paths) {
     storage::Table table = readRuns(path);
@@ -49,7 +58,7 @@ FailureOr<Constants> tuner::fitToFiles(ArrayRef<std::string> paths, CaseReader &
       return failure();
     groups.push_back(std::move(*cases));
   }
-  return fitConstants(groups, prior, looseness);
+  return fitConstants(groups, prior, options);
 }
 
 FailureOr<Constants> CalibrationFlags::apply(CaseReader &reader) const {
@@ -58,5 +67,5 @@ FailureOr<Constants> CalibrationFlags::apply(CaseReader &reader) const {
     result = readConstants(constants, *result, reader.getContext());
   if (failed(result) || measured.empty())
     return result;
-  return fitToFiles(measured.getValue(), reader, *result, /*looseness=*/1);
+  return fitToFiles(measured.getValue(), reader, *result, {});
 }

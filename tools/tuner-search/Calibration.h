@@ -3,8 +3,7 @@
 #ifndef TUNER_TOOLS_TUNER_SEARCH_CALIBRATION_H
 #define TUNER_TOOLS_TUNER_SEARCH_CALIBRATION_H
 
-#include "Analysis/CostModel.h"
-#include "Search/Cases.h"
+#include "Search/Fit.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace tuner {
@@ -16,8 +15,10 @@ FailureOr<Device> findDevice(StringRef name, MLIRContext &context);
 storage::Table readRuns(StringRef path);
 
 /// Leaves out the rows without a measurement, and throws if none is left.
-FailureOr<Constants> fitToFiles(ArrayRef<std::string> paths, search::CaseReader &reader,
-                                const Constants &prior, double looseness);
+FailureOr<Constants> fitToFiles(ArrayRef<std::string> paths,
+                                search::CaseReader &reader,
+                                const Constants &prior,
+                                const search::FitOptions &options);
 
 struct CalibrationFlags {
   /// Starts from the constants of the reader's software.

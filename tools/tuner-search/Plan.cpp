@@ -1,7 +1,6 @@
 // Ranks all layouts of a job by prediction, and writes the best for a
 // framework.
 
-#include "tuner-search/Calibration.h"
 #include "tuner-search/Commands.h"
 #include "tuner-search/PlanReport.h"
 #include "tuner-search/SpaceFlags.h"
@@ -47,16 +46,6 @@ struct Flags {
 };
 } // namespace
 
-static const Target &findTarget(StringRef name) {
-  for (const Target *target : {&getTunerTarget(), &getMegatronTarget(),
-                               &getTorchtitanTarget(), &getPaddleTarget()})
-    if (name.equals_insensitive(target->name))
-      return *target;
-  throw storage::Error("--target must be one of tuner, megatron, torchtitan, "
-                       "paddle, got '" +
-                       name.str() + "'");
-}
-
 /// Every Hugging Face model has the same file name, but a folder of its own.
 static std::string nameModel(const std::filesystem::path &path) {
   if (path == "-")
@@ -77,24 +66,6 @@ static void checkOutputs(const Flags &flags, ArrayRef<std::string> outputs) {
       storage::checkWritable(path);
 }
 
-/// The measured runs are of this cluster, whatever the limit on memory, and for
-/// a graph of this model.
-static FailureOr<Constants>
-calibrate(const Flags &flags, const Problem &problem, MLIRContext &context) {
-  FailureOr<Device> unlimited = findDevice(flags.space.device, context);
-  if (failed(unlimited))
-    return failure();
-  Device device = problem.job.device;
-  device.memory = unlimited->memory;
-
-  CaseReader reader(context);
-  reader.setSoftware(problem.job.software);
-  reader.setDevice(std::move(device));
-  if (!problem.shape)
-    reader.setModel(problem.job.model);
-  return flags.calibration.apply(reader);
-}
-
 LogicalResult tuner::planCommand(ArrayRef<const char *> arguments) {
   Flags flags;
   cl::ParseCommandLineOptions(static_cast<int>(arguments.size()),
@@ -105,16 +76,12 @@ LogicalResult tuner::planCommand(ArrayRef<const char *> arguments) {
   checkOutputs(flags, outputs);
 
   Workspace workspace;
-  FailureOr<Request> request = flags.space.read(
-      flags.model, findTarget(flags.target), workspace.getContext());
+  FailureOr<Request> request =
+      flags.space.read(flags.model, findTarget(flags.target), flags.calibration,
+                       workspace.getContext());
   if (failed(request))
     return failure();
   Problem &problem = request->problem;
-  FailureOr<Constants> constants =
-      calibrate(flags, problem, workspace.getContext());
-  if (failed(constants))
-    return failure();
-  problem.job.constants = &*constants;
   Ranking ranking =
       rankLayouts(problem, request->space, workspace.getContext());
 

@@ -1,8 +1,8 @@
 // `predict` and `fit`, which both read tables of runs.
 
 #include "Search/Fit.h"
-#include "tuner-search/Commands.h"
 #include "tuner-search/Calibration.h"
+#include "tuner-search/Commands.h"
 #include "llvm/Support/Format.h"
 
 using namespace tuner;
@@ -19,8 +19,8 @@ Example:
 )";
 
 constexpr StringLiteral kFitOverview =
-    R"(Fits the constants of the cost model to tables of measured runs, each of which
-weighs as much as the others. --constants takes the result.
+    R"(Fits the constants of the cost model to tables of measured runs: one for each
+cluster or framework. --constants takes the result.
 
 Example:
   tuner-search fit measured.csv -o constants.yaml
@@ -28,12 +28,17 @@ Example:
 
 namespace {
 struct Flags {
-  cl::opt<std::string> output{"o", cl::desc("Output file"), cl::value_desc("FILE"), cl::init("-")};
-  cl::opt<std::string> device{"device", cl::desc("A built-in device or a file, in place of the column gpu"),
-                              cl::value_desc("NAME")};
+  cl::opt<std::string> output{"o", cl::desc("Output file"),
+                              cl::value_desc("FILE"), cl::init("-")};
+  cl::opt<std::string> device{
+      "device",
+      cl::desc("A built-in device or a file, in place of the column gpu"),
+      cl::value_desc("NAME")};
   cl::opt<Software> software{
-      "software", cl::desc("What runs the layouts"), cl::init(Software::Framework),
-      cl::values(clEnumValN(Software::Framework, "framework", "Megatron, torchtitan and the like (default)"),
+      "software", cl::desc("What runs the layouts"),
+      cl::init(Software::Framework),
+      cl::values(clEnumValN(Software::Framework, "framework",
+                            "Megatron, torchtitan and the like (default)"),
                  clEnumValN(Software::Tuner, "tuner", "tuner-run"))};
   CalibrationFlags calibration;
 
@@ -49,7 +54,8 @@ struct Flags {
 };
 } // namespace
 
-static void setColumn(storage::Table &table, StringRef name, ArrayRef<std::string> cells) {
+static void setColumn(storage::Table &table, StringRef name,
+                      ArrayRef<std::string> cells) {
   size_t column = table.findColumn(name).value_or(table.columns.size());
   if (column == table.columns.size())
     table.columns.emplace_back(name);
@@ -61,9 +67,13 @@ static void setColumn(storage::Table &table, StringRef name, ArrayRef<std::strin
 
 LogicalResult tuner::predictCommand(ArrayRef<const char *> arguments) {
   Flags flags;
-  cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("<layouts.csv>")};
-  cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), kPredictOverview);
-  checkDistinct(flags.output.getValue(), {input, flags.device, flags.calibration.measured, flags.calibration.constants});
+  cl::opt<std::string> input{cl::Positional, cl::Required,
+                             cl::desc("<layouts.csv>")};
+  cl::ParseCommandLineOptions(static_cast<int>(arguments.size()),
+                              arguments.data(), kPredictOverview);
+  checkDistinct(flags.output.getValue(),
+                {input, flags.device, flags.calibration.measured,
+                 flags.calibration.constants});
 
   Workspace workspace;
   CaseReader reader(workspace.getContext());
@@ -80,18 +90,25 @@ LogicalResult tuner::predictCommand(ArrayRef<const char *> arguments) {
   std::vector<std::string> times;
   std::vector<std::string> sizes;
   std::vector<std::string> verdicts;
+  std::vector<std::string> settings;
   for (Case &each : *cases) {
     each.job.constants = &*constants;
     FailureOr<Estimate> result = estimate(each.job, each.layout);
     if (failed(result))
       return failure();
-    llvm::raw_string_ostream(times.emplace_back()) << llvm::format("%.5g", result->stepSeconds);
-    llvm::raw_string_ostream(sizes.emplace_back()) << llvm::format("%.4g", result->getPeakBytes() / 0x1p30);
-    verdicts.emplace_back(result->fits ? "ok" : "oom");
+    double room = each.job.device.memory.value_or(result->getPeakBytes());
+    double bytes = result->fits ? result->getPeakBytes() : result->leanBytes;
+    llvm::raw_string_ostream(times.emplace_back())
+        << llvm::format("%.5g", result->stepSeconds);
+    llvm::raw_string_ostream(sizes.emplace_back())
+        << llvm::format("%.4g", bytes / 0x1p30);
+    verdicts.emplace_back(bytes <= room ? "ok" : "oom");
+    settings.emplace_back(result->fits ? "32" : "16");
   }
   setColumn(table, "predicted_step_time_s", times);
   setColumn(table, "predicted_peak_memory_gib", sizes);
   setColumn(table, "predicted_status", verdicts);
+  setColumn(table, "predicted_gradient_bits", settings);
   writeOutput(flags.output, storage::printTable(table));
   return success();
 }
@@ -99,16 +116,28 @@ LogicalResult tuner::predictCommand(ArrayRef<const char *> arguments) {
 LogicalResult tuner::fitCommand(ArrayRef<const char *> arguments) {
   constexpr double kMaxLooseness = 100;
   Flags flags;
-  cl::list<std::string> inputs{cl::Positional, cl::OneOrMore, cl::desc("<measured.csv>...")};
-  cl::opt<double> looseness{"looseness", cl::init(1),
-                            cl::desc("Multiplies how far the constants may move (default: 1)")};
+  cl::list<std::string> inputs{cl::Positional, cl::OneOrMore,
+                               cl::desc("<measured.csv>...")};
+  cl::opt<double> looseness{
+      "looseness", cl::init(1),
+      cl::desc("Multiplies how far the constants may move (default: 1)")};
+  cl::list<std::string> held{"hold", cl::CommaSeparated,
+                             cl::value_desc("KEY,..."),
+                             cl::desc("Constants that stay as they are")};
   flags.calibration.measured.removeArgument();
-  cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(), kFitOverview);
+  cl::ParseCommandLineOptions(static_cast<int>(arguments.size()),
+                              arguments.data(), kFitOverview);
   std::vector<std::string> sources(inputs.begin(), inputs.end());
   sources.insert(sources.end(), {flags.device, flags.calibration.constants});
   checkDistinct(flags.output.getValue(), sources);
   if (std::isnan(looseness) || looseness <= 0 || looseness > kMaxLooseness)
     throw storage::Error("--looseness must be above 0 and at most 100");
+  for (StringRef key : held)
+    if (llvm::none_of(listConstants(), [&](const ConstantInfo &info) {
+          return info.key == key;
+        }))
+      throw storage::Error(
+          ("--hold: there is no constant '" + key + "'").str());
 
   Workspace workspace;
   CaseReader reader(workspace.getContext());
@@ -116,7 +145,8 @@ LogicalResult tuner::fitCommand(ArrayRef<const char *> arguments) {
     return failure();
   FailureOr<Constants> constants = flags.calibration.apply(reader);
   if (succeeded(constants))
-    constants = fitToFiles(inputs, reader, *constants, looseness);
+    constants = fitToFiles(inputs, reader, *constants,
+                           {looseness, {held.begin(), held.end()}});
   if (failed(constants))
     return failure();
   std::string text;

@@ -1,10 +1,13 @@
+#include "Search/Guide.h"
 #include "tuner-search/Commands.h"
+#include "tuner-search/OwnTrials.h"
+#include "tuner-search/PlanReport.h"
 #include "tuner/Trials/Paddle.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <csignal>
 #include <iostream>
+#include <set>
 
 using namespace tuner;
 using namespace tuner::trials;
@@ -22,6 +25,11 @@ Examples:
       --max-trials=10 -- torchrun --nproc-per-node=8 train.py
   tuner-search run llama.json --nodes=4 -- srun python -m \
       paddle.distributed.launch --nnodes=4 train.py train_args.json
+
+With --model the candidates are the layouts of `plan`. Without a command, each
+trial is then a few steps of tuner-run:
+  tuner-search run --model=model.onnx --data=data.safetensors --gpus=2 \
+      --global-batch-size=16 --memory-limit=2GiB --history=history.csv
 )";
 
 namespace {
@@ -64,17 +72,20 @@ struct Flags {
   cl::opt<unsigned> nodes{
       "nodes", cl::init(1), cl::value_desc("count"),
       cl::desc("For a Paddle configuration: the cluster's nodes (default: 1)")};
-  cl::opt<unsigned> gpusPerNode{"gpus-per-node", cl::init(8),
-                                cl::value_desc("count"),
-                                cl::desc("Those of each node (default: 8)")};
-  cl::opt<unsigned> gpus{"gpus", cl::value_desc("count"),
-                         cl::desc("All of them, in place of --nodes")};
-  cl::opt<std::string> device{
-      "device", cl::value_desc("name"),
-      cl::desc("Their kind, such as h100, for the column `gpu`")};
   cl::opt<bool> runsBest{"run-best",
                          cl::desc("Whether to launch the winner of a Paddle "
                                   "configuration (default: its `run_best`)")};
+
+  cl::opt<std::string> model{
+      "model", cl::value_desc("file"),
+      cl::desc("Try the layouts of this ONNX file or Hugging Face config")};
+  cl::opt<std::string> target{
+      "target", cl::value_desc("name"),
+      cl::desc(
+          "What the command runs, as for plan (default: tuner for --model)")};
+  SpaceFlags space;
+  CalibrationFlags calibration;
+  OwnTrialFlags own;
 };
 } // namespace
 
@@ -120,25 +131,59 @@ static Space getSpace(const Flags &flags) {
 }
 
 static Cluster getCluster(const Flags &flags) {
-  Cluster cluster{flags.nodes, flags.gpusPerNode, flags.device};
-  if (!flags.gpus.getNumOccurrences())
+  Cluster cluster{.nodes = flags.nodes, .device = flags.space.device};
+  cluster.gpusPerNode =
+      readRanks(flags.space.gpusPerNode).value_or(cluster.gpusPerNode);
+  std::optional<int64_t> gpus = readRanks(flags.space.gpus);
+  if (!gpus)
     return cluster;
   if (!flags.nodes.getNumOccurrences()) {
-    cluster.gpusPerNode = std::min<int64_t>(cluster.gpusPerNode, flags.gpus);
-    cluster.nodes = flags.gpus / std::max<int64_t>(cluster.gpusPerNode, 1);
+    cluster.gpusPerNode = std::min(cluster.gpusPerNode, *gpus);
+    cluster.nodes = *gpus / cluster.gpusPerNode;
   }
-  if (cluster.nodes * cluster.gpusPerNode != flags.gpus)
+  if (cluster.countGpus() != *gpus)
     throw storage::Error(llvm::formatv(
-        "--gpus={0} is not {1} nodes of {2}; give --gpus-per-node",
-        flags.gpus.getValue(), cluster.nodes, cluster.gpusPerNode));
+        "--gpus={0} is not {1} nodes of {2}; give --gpus-per-node", *gpus,
+        cluster.nodes, cluster.gpusPerNode));
   return cluster;
+}
+
+static void refuseGiven(std::initializer_list<const cl::Option *> flags,
+                        StringRef demand) {
+  for (const cl::Option *flag : flags)
+    if (flag->getNumOccurrences())
+      throw storage::Error(llvm::formatv("--{0} {1}", flag->ArgStr, demand));
+}
+
+/// Refuses the flags that this kind of search would ignore.
+static void checkFlags(const Flags &flags, const Command &command) {
+  const SpaceFlags &space = flags.space;
+  if (flags.config.empty())
+    refuseGiven({&flags.nodes, &flags.runsBest},
+                "needs a Paddle configuration");
+  else
+    refuseGiven({&flags.model}, "does not go with a Paddle configuration");
+  if (flags.model.empty() || !command.empty())
+    refuseGiven({&flags.own.data, &flags.own.steps, &flags.own.launcher},
+                "needs --model, and no command");
+  if (!flags.model.empty())
+    return refuseGiven({&flags.candidates}, "does not go with --model");
+  if (flags.config.empty())
+    refuseGiven({&space.gpus, &space.gpusPerNode},
+                "needs --model or a Paddle configuration");
+  for (const auto &[name, flag] : cl::getRegisteredOptions())
+    if (llvm::is_contained(flag->Categories, &space.layout) ||
+        (llvm::is_contained(flag->Categories, &space.job) &&
+         !name.starts_with("gpus") && name != "device"))
+      refuseGiven({flag}, "needs --model");
+  if (command.empty() && (!flags.config.empty() || !flags.candidates.empty() ||
+                          !flags.dimensions.empty()))
+    throw storage::Error("give a trial's command after `--`");
 }
 
 static void runPaddle(const Flags &flags, const Command &command) {
   if (!flags.metric.empty() || flags.maximizes)
     throw storage::Error("a Paddle configuration names its own metric");
-  if (command.empty())
-    throw storage::Error("give a trial's command after `--`");
   runPaddleSearch({.config = flags.config.getValue(),
                    .command = command,
                    .cluster = getCluster(flags),
@@ -149,29 +194,67 @@ static void runPaddle(const Flags &flags, const Command &command) {
                   getSettings(flags));
 }
 
-/// Chooses where the candidates come from, and how one is tried.
-static Job makeJob(const Flags &flags, const Command &command) {
+static Job makeTableJob(const Flags &flags, const Command &command) {
   if (flags.candidates.empty() && flags.dimensions.empty())
-    throw storage::Error("give the candidates: --candidates, --tune or a "
-                         "Paddle configuration");
-  if (command.empty())
-    throw storage::Error("give a trial's command after `--`");
-  for (const cl::Option *flag : std::initializer_list<const cl::Option *>{
-           &flags.nodes, &flags.gpusPerNode, &flags.gpus, &flags.device,
-           &flags.runsBest})
-    if (flag->getNumOccurrences())
-      throw storage::Error(
-          llvm::formatv("--{0} needs a Paddle configuration", flag->ArgStr));
+    throw storage::Error(
+        "give the candidates: --candidates, --model, --tune or a "
+        "Paddle configuration");
   return makeCommandJob(flags.candidates.empty()
                             ? storage::Table()
                             : readCandidates(flags.candidates.getValue()),
                         getSpace(flags), command);
 }
 
-static void runJob(const Flags &flags, const Command &command) {
+/// Also drops the rows that then repeat an earlier one.
+static void dropColumns(storage::Table &table, ArrayRef<std::string> names) {
+  for (const std::string &name : names) {
+    std::optional<size_t> column = table.findColumn(name);
+    if (!column)
+      continue;
+    auto offset = static_cast<ptrdiff_t>(*column);
+    table.columns.erase(table.columns.begin() + offset);
+    for (storage::Table::Row &row : table.rows)
+      row.cells.erase(row.cells.begin() + offset);
+  }
+  std::set<std::vector<std::string>> seen;
+  llvm::erase_if(table.rows, [&](const storage::Table::Row &row) {
+    return !seen.insert(row.cells).second;
+  });
+}
+
+/// A variable takes the place of a column of its name.
+static Job makeModelJob(const Flags &flags, const Command &command,
+                        const Request &request, search::CaseReader &reader) {
+  const search::Problem &problem = request.problem;
+  search::Ranking ranking =
+      search::rankLayouts(problem, request.space, reader.getContext());
+  if (ranking.fitting.empty())
+    throw storage::Error(ranking.explainEmptiness(problem));
+  storage::Table table = PlanReport{"", problem, ranking}.tabulate();
+  Space space = getSpace(flags);
+  std::vector<std::string> unwanted = {"source",
+                                       "model",
+                                       "status",
+                                       "step_time_s",
+                                       "peak_memory_gib",
+                                       "notes",
+                                       "predicted_step_time_s",
+                                       "predicted_peak_memory_gib",
+                                       "predicted_status"};
+  for (const Variable &variable : space.getVariables())
+    unwanted.push_back(variable.name);
+  dropColumns(table, unwanted);
+  table.name = flags.model;
+  Job job = makeCommandJob(std::move(table), space,
+                           command.empty() ? Command{"tuner-run"} : command);
+  if (command.empty())
+    runOwnTrials(job, flags.model, flags.own, flags.space, problem, reader);
+  return job;
+}
+
+static void runJob(const Flags &flags, Job job) {
   if (flags.maximizes && flags.metric.empty())
     throw storage::Error("--maximize needs --metric");
-  Job job = makeJob(flags, command);
   if (flags.history.empty())
     throw storage::Error("give --history, the file that records the search");
   if (!flags.metric.empty())
@@ -182,15 +265,73 @@ static void runJob(const Flags &flags, const Command &command) {
   runSearch(std::move(job), getSettings(flags));
 }
 
+/// Tells the reader what the candidates' cells do not.
+static FailureOr<Request> prepare(Flags &flags, const Command &command,
+                                  search::CaseReader &reader) {
+  MLIRContext &context = reader.getContext();
+  if (!flags.target.empty())
+    reader.setSoftware(findTarget(flags.target).software);
+  if (flags.model.empty()) {
+    if (!flags.space.device.empty()) {
+      FailureOr<Device> device = findDevice(flags.space.device, context);
+      if (failed(device))
+        return failure();
+      reader.setDevice(std::move(*device));
+    }
+    FailureOr<Constants> constants = flags.calibration.apply(reader);
+    if (failed(constants))
+      return failure();
+    return Request{.constants = std::make_unique<Constants>(*constants)};
+  }
+
+  const search::Target &target = flags.target.empty()
+                                     ? search::getTunerTarget()
+                                     : findTarget(flags.target);
+  if (command.empty()) {
+    if (&target != &search::getTunerTarget() ||
+        !StringRef(flags.model).ends_with_insensitive(".onnx"))
+      throw storage::Error("give a trial's command after `--`; tuner-run takes "
+                           "only an ONNX file and the target tuner");
+    for (auto [flag, usual] :
+         {std::pair(&flags.space.device, "cpu"), {&flags.space.gpus, "1"}})
+      if (!flag->getNumOccurrences())
+        flag->addOccurrence(0, flag->ArgStr, usual);
+  }
+  FailureOr<Request> request =
+      flags.space.read(flags.model, target, flags.calibration, context);
+  if (succeeded(request)) {
+    reader.setModel(request->model.get());
+    reader.setDevice(request->problem.job.device);
+    reader.setSoftware(target.software);
+  }
+  return request;
+}
+
 LogicalResult tuner::runCommand(ArrayRef<const char *> arguments) {
   const auto *dashes = llvm::find(arguments, StringRef("--"));
   Command command(dashes + (dashes != arguments.end()), arguments.end());
   Flags flags;
   cl::ParseCommandLineOptions(static_cast<int>(dashes - arguments.begin()),
                               arguments.data(), kOverview);
-  checkDistinct({flags.history}, {flags.candidates, flags.config});
+  checkDistinct({flags.history}, {flags.candidates, flags.config, flags.model,
+                                  flags.own.data, flags.calibration.measured});
+  checkFlags(flags, command);
+
+  Workspace workspace;
+  search::CaseReader reader(workspace.getContext());
+  FailureOr<Request> request = prepare(flags, command, reader);
+  if (failed(request))
+    return failure();
+  registerAlgorithm("guided", [&](const Search &search) {
+    return search::makeGuide(search, reader, *request->constants);
+  });
   try {
-    (flags.config.empty() ? runJob : runPaddle)(flags, command);
+    if (!flags.config.empty())
+      runPaddle(flags, command);
+    else if (flags.model.empty())
+      runJob(flags, makeTableJob(flags, command));
+    else
+      runJob(flags, makeModelJob(flags, command, *request, reader));
   } catch (const Interruption &interruption) {
     // A shell stops its script only if the program dies of the signal.
     std::cerr << interruption.what() << '\n';

@@ -4,7 +4,6 @@
 #include "Import/Model.h"
 #include "Search/Layouts/Config.h"
 #include "Support/Quantities.h"
-#include "tuner-search/Calibration.h"
 #include "tuner/Planning/Schedule.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -94,6 +93,10 @@ static std::optional<int64_t> readCount(const SpaceFlags::Text &flag,
                                         int64_t most) {
   return isGiven(flag) ? std::optional(parseCount(flag, flag, most))
                        : std::nullopt;
+}
+
+std::optional<int64_t> tuner::readRanks(const SpaceFlags::Text &flag) {
+  return readCount(flag, kMaxRanks);
 }
 
 static std::vector<int64_t> readCounts(const SpaceFlags::List &flag,
@@ -203,7 +206,7 @@ static void bindTokens(StringRef path, int64_t tokens, ImportOptions &options) {
         path, tokens));
 }
 
-static ImportOptions readImportOptions(const SpaceFlags &flags,
+ImportOptions tuner::readImportOptions(const SpaceFlags &flags,
                                        StringRef path) {
   ImportOptions options;
   if (isGiven(flags.loss))
@@ -237,7 +240,38 @@ static ModelShape readShape(const SpaceFlags &flags, StringRef path,
   return config.shape;
 }
 
+const Target &tuner::findTarget(StringRef name) {
+  for (const Target *target : {&getTunerTarget(), &getMegatronTarget(),
+                               &getTorchtitanTarget(), &getPaddleTarget()})
+    if (name.equals_insensitive(target->name))
+      return *target;
+  throw storage::Error("--target must be one of tuner, megatron, torchtitan, "
+                       "paddle, got '" +
+                       name.str() + "'");
+}
+
+/// The measured runs are of this cluster, whatever the limit on memory, and for
+/// a graph of this model.
+static FailureOr<Constants> calibrate(const SpaceFlags &flags,
+                                      const CalibrationFlags &calibration,
+                                      const Problem &problem,
+                                      MLIRContext &context) {
+  FailureOr<Device> unlimited = findDevice(flags.device, context);
+  if (failed(unlimited))
+    return failure();
+  Device device = problem.job.device;
+  device.memory = unlimited->memory;
+
+  CaseReader reader(context);
+  reader.setSoftware(problem.job.software);
+  reader.setDevice(std::move(device));
+  if (!problem.shape)
+    reader.setModel(problem.job.model);
+  return calibration.apply(reader);
+}
+
 FailureOr<Request> SpaceFlags::read(StringRef path, const Target &target,
+                                    const CalibrationFlags &calibration,
                                     MLIRContext &context) const {
   for (const Text *flag : {&device, &gpus, &globalBatch})
     if (!isGiven(*flag))
@@ -263,5 +297,11 @@ FailureOr<Request> SpaceFlags::read(StringRef path, const Target &target,
     return failure();
   request.model = std::move(*model);
   problem.job.model = request.model.get();
+  FailureOr<Constants> constants =
+      calibrate(*this, calibration, problem, context);
+  if (failed(constants))
+    return failure();
+  request.constants = std::make_unique<Constants>(*constants);
+  problem.job.constants = request.constants.get();
   return request;
 }

@@ -4,16 +4,24 @@
 #define TUNER_TOOLS_TUNER_SEARCH_SPACEFLAGS_H
 
 #include "Search/Layouts/Space.h"
-#include "llvm/Support/CommandLine.h"
+#include "tuner-search/Calibration.h"
 
 namespace tuner {
 
-/// What the flags ask for. The problem points to the model.
+/// What the flags ask for. The problem points to the model and the constants.
 struct Request {
   std::unique_ptr<search::Model> model;
+  std::unique_ptr<Constants> constants;
   search::Problem problem;
   search::Space space;
 };
+
+/// Throws if there is none of that name.
+const search::Target &findTarget(StringRef name);
+
+/// The value of `--gpus` or `--gpus-per-node`, if it is given. Throws if it is
+/// wrong.
+std::optional<int64_t> readRanks(const llvm::cl::opt<std::string> &flag);
 
 struct SpaceFlags {
   SpaceFlags();
@@ -22,6 +30,7 @@ struct SpaceFlags {
   /// config. Throws if a flag is missing or wrong, and fails after a diagnostic
   /// about a file.
   FailureOr<Request> read(StringRef path, const search::Target &target,
+                          const CalibrationFlags &calibration,
                           MLIRContext &context) const;
 
   using Text = llvm::cl::opt<std::string>;
@@ -38,6 +47,9 @@ struct SpaceFlags {
   List data, tensor, pipeline, chunks, shardingStage, microBatch;
   List recompute, sequenceParallel, schedule, split;
 };
+
+/// For the ONNX file at `path`.
+ImportOptions readImportOptions(const SpaceFlags &flags, StringRef path);
 
 } // namespace tuner
 

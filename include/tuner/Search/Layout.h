@@ -60,7 +60,8 @@ struct Layout {
   std::string schedule;
   Split split = Split::Even;
   Precision precision = Precision::BF16;
-  /// Whether the residual stream has 16 bits too, which is level O2.
+  /// Level O2 in tuner. In a framework, whether the residual stream has 16
+  /// bits.
   bool isNarrowThroughout = true;
 };
 
@@ -85,6 +86,8 @@ struct Estimate {
   std::vector<RankMemory> stages;
   /// Whether all of them are within the device's memory.
   bool fits = true;
+  /// The peak if a framework keeps its gradients in 16 bits alone.
+  double leanBytes = 0;
   /// For each chunk, in the model's order. They are whole numbers unless the
   /// split is `Anywhere`.
   std::vector<double> blocks;

@@ -44,7 +44,8 @@ static void write(const Problem &problem, const Candidate &candidate,
   if (layout.precision != Precision::F32)
     stream << "amp: true\n"
            << "amp_configs: {use_pure_" << getName(layout.precision)
-           << ": true}\n";
+           << (layout.isNarrowThroughout ? ": true}\n"
+                                         : ": true, level: O1}\n");
 }
 
 const Target &search::getTunerTarget() {
