@@ -144,25 +144,22 @@ bool tuner::startsWithBlock(const ForwardChain &chain) {
   return findAllCuts(chain).contains(0);
 }
 
-StringRef tuner::findBlockContainer(const ForwardChain &chain) {
+TopModules::TopModules(const ForwardChain &chain) {
   for (Operation *op : chain.getOps())
-    if (StringRef name = getNumberedModule(op); !name.empty())
-      return name.take_front(name.rfind('.') + 1).drop_back(name.contains('.'));
-  return {};
+    for (StringRef name = getNumberedModule(op); name.contains('.');)
+      containers.insert(name = name.rsplit('.').first);
 }
 
-StringRef tuner::getTopModule(Operation *op, StringRef container) {
+StringRef TopModules::lookup(Operation *op) const {
   if (StringRef numbered = getNumberedModule(op); !numbered.empty())
     return numbered;
   SmallVector<StringRef, 2> names = getSourceNames(op->getLoc());
   if (names.size() < 2)
     return {};
-  for (StringRef part : llvm::split(names[1], '.')) {
-    auto [outer, rest] = container.split('.');
-    if (part != outer)
-      return names[1].take_front(part.end() - names[1].begin());
-    container = rest;
-  }
+  for (StringRef part : llvm::split(names[1], '.'))
+    if (StringRef path = names[1].take_front(part.end() - names[1].begin());
+        !containers.contains(path))
+      return path;
   return {};
 }
 

@@ -4,6 +4,7 @@
 #define TUNER_LIB_ANALYSIS_BLOCKS_H
 
 #include "Analysis/ForwardChain.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace tuner {
 
@@ -15,14 +16,19 @@ std::vector<size_t> findBlockCuts(const ForwardChain &chain);
 /// Whether nothing comes before the first block.
 bool startsWithBlock(const ForwardChain &chain);
 
-/// The module of an op among those that a framework cuts between: a numbered
-/// one, such as `model.layers.3`, or what lies beside `container`, such as
-/// `model.norm` and `lm_head` beside `model.layers`. Empty for an op between
-/// them.
-StringRef getTopModule(Operation *op, StringRef container);
+/// Names the modules that a framework cuts between.
+class TopModules {
+public:
+  explicit TopModules(const ForwardChain &chain);
 
-/// The module that holds the first numbered one, or else nothing.
-StringRef findBlockContainer(const ForwardChain &chain);
+  /// A numbered module, such as `model.layers.3`, or what lies beside the way
+  /// to one, such as `model.norm` and `lm_head`. Empty for an op between them.
+  StringRef lookup(Operation *op) const;
+
+private:
+  /// The modules that hold numbered ones, however deep.
+  llvm::StringSet<> containers;
+};
 
 /// Numbers the stretches between those cuts, and gives each parameter that of
 /// its first use.

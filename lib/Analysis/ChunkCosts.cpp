@@ -188,17 +188,25 @@ tuner::measureChunks(const Prediction &prediction) {
 
 double tuner::boundStepSeconds(PlanOp plan, const Prediction &prediction) {
   double bound = 0;
+  // Some stage ends last, and then still has its update to make.
+  double update = prediction.stepSeconds;
   std::map<int64_t, int32_t> stages;
   for (auto [index, stage] : llvm::enumerate(prediction.stages)) {
     double seconds = 0;
+    double own = 0;
     for (auto [op, start, end] : stage.jobs) {
+      JobKind kind = cast<JobOp>(op).getBindOp().getKind();
+      own += kind == JobKind::Optimizer ? end - start : 0;
+      seconds +=
+          kind == JobKind::Prologue || kind == JobKind::Count ? end - start : 0;
       // The waits of the other jobs depend on the order.
       if (std::optional<planning::Task> task = getTask(cast<JobOp>(op))) {
         stages[task->chunk] = static_cast<int32_t>(index);
         seconds += end - start;
       }
     }
-    bound = std::max(bound, seconds);
+    bound = std::max(bound, seconds + own);
+    update = std::min(update, own);
   }
 
   auto placement = llvm::to_vector(llvm::make_second_range(stages));
@@ -215,6 +223,7 @@ double tuner::boundStepSeconds(PlanOp plan, const Prediction &prediction) {
   int64_t ticks =
       planning::findLowerBound(problem, {{placement.begin(), placement.end()}});
   // Its costs are means, and its chunks a chain, which a plan need not be.
-  return std::min(std::max(bound, kSecondsPerTick * static_cast<double>(ticks)),
-                  prediction.stepSeconds);
+  return std::min(
+      std::max(bound, (kSecondsPerTick * static_cast<double>(ticks)) + update),
+      prediction.stepSeconds);
 }

@@ -34,6 +34,10 @@ public:
 
   /// Takes the time from the profile, if it is there.
   double timeLaunch(const LaunchWork &launch) const;
+  bool hasProfile() const { return static_cast<bool>(profile); }
+  bool isProfiled(const LaunchWork &launch) const {
+    return profile && profile.contains(launch.getKey());
+  }
   double timeWork(const Work &work) const;
   double timeTraffic(double bytes) const { return bytes / memoryRate; }
   double timeCollective(const Collective &collective, RankGroup group) const;

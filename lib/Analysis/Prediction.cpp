@@ -26,6 +26,8 @@ struct Network {
   MeshAttr mesh;
   /// Those on their way, by sender, receiver, channel and micro-batch.
   std::map<std::array<int64_t, 4>, Message> messages;
+  /// Of the distinct launches, and of those that a profile has.
+  double seconds = 0, profiledSeconds = 0;
 };
 
 class StageRunner {
@@ -44,6 +46,9 @@ public:
                            Collective::get(exchange),
                            RankGroup::get(network.mesh, exchange.getAxes()))
                      : network.model.timeLaunch(work));
+        double seconds = exchange ? 0 : times[routine.get()].back();
+        network.seconds += seconds;
+        network.profiledSeconds += network.model.isProfiled(work) ? seconds : 0;
         result.scratchBytes = std::max(result.scratchBytes, work.scratchBytes);
       }
   }
@@ -209,5 +214,7 @@ FailureOr<Prediction> tuner::predict(PlanOp plan) {
   }
   for (StageRunner &runner : runners)
     prediction.stepSeconds = std::max(prediction.stepSeconds, runner.finish());
+  if (model->hasProfile() && network.seconds > 0)
+    prediction.profiledShare = network.profiledSeconds / network.seconds;
   return prediction;
 }

@@ -41,6 +41,8 @@ struct Prediction {
   }
 
   double stepSeconds = 0;
+  /// With a profile, how much of the distinct launches' time it has measured.
+  std::optional<double> profiledShare;
   SmallVector<StagePrediction, 0> stages;
 };
 

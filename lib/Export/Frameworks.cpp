@@ -83,7 +83,8 @@ static FailureOr<Partition> readPartition(PlanOp plan) {
   if (partition.modules.size() != partition.placement.size())
     return emitError(plan.getLoc(),
                      "a framework needs cuts between named modules; export the "
-                     "model with dynamo=True, and plan it with cuts=blocks");
+                     "model with dynamo=True, and plan it with cuts=blocks, "
+                     "which fails only if one module runs in two chunks");
   return partition;
 }
 
@@ -125,16 +126,19 @@ static std::optional<StringRef> getContainer(StringRef name) {
 /// one stack of layers, and a head in the last.
 static std::optional<SmallVector<int64_t>>
 countLayers(ArrayRef<SmallVector<StringRef>> modules) {
+  if (getContainer(modules.front().front()) ||
+      llvm::all_of(modules.back(), [](StringRef name) {
+        return getContainer(name).has_value();
+      }))
+    return std::nullopt;
   SmallVector<int64_t> counts(modules.size());
   std::optional<StringRef> stack;
-  bool isInHead = false;
   for (auto [chunk, names] : llvm::enumerate(modules)) {
+    bool isEnd = chunk == 0 || chunk + 1 == modules.size();
     for (StringRef name : names) {
       std::optional<StringRef> container = getContainer(name);
-      if (container ? isInHead || stack.value_or(*container) != *container
-                    : chunk != (stack ? modules.size() - 1 : 0))
+      if (container ? stack.value_or(*container) != *container : !isEnd)
         return std::nullopt;
-      isInHead = stack && !container;
       stack = container ? container : stack;
       counts[chunk] += container ? 1 : 0;
     }

@@ -60,6 +60,11 @@ FailureOr<charts::Chart> tuner::chartPlan(PlanOp plan,
       .stepTime = prediction.stepSeconds,
       .lowerBound = boundStepSeconds(plan, prediction),
       .memoryLimit = device->memory};
+  if (std::optional<int64_t> limit = plan.getMemoryLimit())
+    chart.memoryLimit = static_cast<double>(*limit);
+  if (prediction.profiledShare)
+    chart.title += llvm::formatv(", {0:P0} of the time from a profile",
+                                 *prediction.profiledShare);
   for (StringRef kind : kMemoryKinds)
     std::ranges::replace(chart.memoryKinds.emplace_back(kind), '_', ' ');
   for (auto [index, stage] : llvm::enumerate(prediction.stages)) {

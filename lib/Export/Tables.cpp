@@ -5,9 +5,11 @@
 #include "Export/PlanChart.h"
 #include "Support/Names.h"
 #include "Support/Quantities.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
+#include <set>
 
 using namespace tuner;
 
@@ -24,10 +26,23 @@ static std::string describeExtent(SubprogramOp forward) {
   return names.front() + " to " + names.back();
 }
 
+static void listRecomputed(SubprogramOp backward, std::set<StringRef> &kinds) {
+  TunerDialect::RoleAttrHelper roles(backward.getContext());
+  for (Operation &op : backward.getOps())
+    if (RoleAttr role = roles.getAttr(&op);
+        role && role.getValue() == Role::Recompute && !isa<BarrierOp>(op) &&
+        !onlyMoves(&op))
+      kinds.insert(op.getName().stripDialect());
+}
+
 charts::Table tuner::tabulateChunks(PlanOp plan, const Prediction &prediction) {
   SymbolTable symbols(plan.getParentOp());
   std::map<int64_t, BindOp> chunks;
+  std::map<int64_t, std::set<StringRef>> repeated;
   plan.walk([&](BindOp binding) {
+    if (binding.isBackward())
+      listRecomputed(symbols.lookup<SubprogramOp>(binding.getCallee()),
+                     repeated[binding.getChunkNumber()]);
     if (binding.getKind() == JobKind::Forward)
       chunks.try_emplace(binding.getChunkNumber(), binding);
   });
@@ -38,7 +53,8 @@ charts::Table tuner::tabulateChunks(PlanOp plan, const Prediction &prediction) {
   };
   charts::Table table{"Chunks, for one micro-batch",
                       {"Chunk", "Stage", "Contractions", "Forward",
-                       "Backward, or its input part", "Weight part", "Saved"}};
+                       "Backward, or its input part", "Weight part", "Saved",
+                       "Recomputes"}};
   std::vector<planning::LinkCost> costs = measureChunks(prediction);
   for (auto [entry, cost] : llvm::zip(chunks, costs)) {
     auto [number, binding] = entry;
@@ -48,7 +64,8 @@ charts::Table tuner::tabulateChunks(PlanOp plan, const Prediction &prediction) {
          describeExtent(symbols.lookup<SubprogramOp>(binding.getCallee())),
          seconds(cost.forward), seconds(cost.backwardInput),
          seconds(cost.backwardWeight),
-         formatBytes(static_cast<double>(cost.activation))});
+         formatBytes(static_cast<double>(cost.activation)),
+         llvm::join(repeated[number], ", ")});
   }
   return table;
 }

@@ -3,10 +3,28 @@
 #include "tuner/IR/Ops.h"
 #include "tuner/Planning/Deadlock.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <map>
 
 using namespace tuner;
+
+/// Where an op of a stage is. Its location is often that of the whole model.
+static std::string describePlace(Operation *op) {
+  std::string text =
+      llvm::formatv("on stage {0}", op->getParentOfType<StageOp>().getIndex());
+  auto job = dyn_cast<JobOp>(op);
+  if (BindOp binding = job ? job.getBindOp() : dyn_cast<BindOp>(op))
+    text += llvm::formatv(", {0}", binding.getCalleeAttr());
+  TypeSwitch<Operation *>(op).Case<SendOp, ReceiveOp>([&](auto transfer) {
+    text += llvm::formatv(", channel {0}", transfer.getChannel());
+  });
+  TypeSwitch<Operation *>(op).Case<JobOp, SendOp, ReceiveOp>([&](auto step) {
+    if (std::optional<int64_t> microBatch = step.getMicroBatch())
+      text += llvm::formatv(", micro-batch {0}", *microBatch);
+  });
+  return " (" + text + ")";
+}
 
 namespace {
 
@@ -23,7 +41,8 @@ public:
       int64_t expected = binding.runsPerMicroBatch() ? microBatches : 1;
       if (int64_t jobs = binding.getResult().getNumUses(); jobs != expected)
         return binding.emitOpError("has ")
-               << jobs << " jobs, but a step needs " << expected;
+               << jobs << " jobs, but a step needs " << expected
+               << describePlace(binding);
     }
     for (SlotOp slot : stage.getOps<SlotOp>())
       if (llvm::is_contained({SlotKind::Loss, SlotKind::Count,
@@ -75,7 +94,7 @@ private:
              << "name a micro-batch";
     if (!jobs.insert({binding, job.getMicroBatch().value_or(kWholeStep)})
              .second)
-      return job.emitOpError("repeats an earlier job");
+      return job.emitOpError("repeats an earlier job") << describePlace(job);
     return access(job, job.getMicroBatch(), binding.getReads(),
                   binding.getWrites(), binding.getAccumulates());
   }
@@ -87,7 +106,7 @@ private:
       return op->emitOpError("names micro-batch ")
              << *microBatch << ", but the plan has " << microBatches;
     auto refuse = [&](Value slot, StringRef fault) -> LogicalResult {
-      InFlightDiagnostic error = op->emitOpError(fault);
+      InFlightDiagnostic error = op->emitOpError(fault) << describePlace(op);
       error.attachNote(slot.getLoc()) << "this is the slot";
       return error;
     };
@@ -150,16 +169,18 @@ private:
     if (isNew)
       messages.emplace_back();
     if (std::exchange(std::get<Op>(messages[entry->second]), op))
-      return op.emitOpError("repeats an earlier one");
+      return op.emitOpError("repeats an earlier one") << describePlace(op);
     transfers.back().push_back({std::is_same_v<Op, SendOp>, entry->second});
     return success();
   }
 
   static LogicalResult verifyPair(SendOp send, ReceiveOp receive) {
     if (!receive)
-      return send.emitOpError("has no receive on stage ") << send.getPeer();
+      return send.emitOpError("has no receive on stage ")
+             << send.getPeer() << describePlace(send);
     if (!send)
-      return receive.emitOpError("has no send on stage ") << receive.getPeer();
+      return receive.emitOpError("has no send on stage ")
+             << receive.getPeer() << describePlace(receive);
     auto haveOneType = [](Value lhs, Value rhs) {
       return lhs.getDefiningOp<SlotOp>().getTensorType() ==
              rhs.getDefiningOp<SlotOp>().getTensorType();
@@ -181,7 +202,8 @@ private:
     for (auto [stage, position] : cycle) {
       ReceiveOp receive = messages[transfers[stage][position].message].second;
       error.attachNote(receive.getLoc())
-          << "stage " << stage << " waits here for stage " << receive.getPeer();
+          << "stage " << stage << " waits here for stage " << receive.getPeer()
+          << describePlace(receive);
     }
     return error;
   }

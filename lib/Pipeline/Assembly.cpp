@@ -14,19 +14,25 @@ int64_t tuner::countRounds(ProgramOp program) {
   return merge ? merge.getSteps() : 1;
 }
 
-/// The modules of each chunk, unless one lies in two or a chunk has none.
+/// The modules of each chunk, unless a cut parts one or a chunk has none. One
+/// that depends on no input, as a table of positions, is where it is first
+/// used.
 static ArrayAttr listModules(const Dataflow &dataflow,
                              const Placement &placement) {
   if (placement.chunks == 1)
     return {};
-  ForwardChain chain(dataflow);
-  StringRef container = findBlockContainer(chain);
+  TopModules modules{ForwardChain(dataflow)};
   llvm::MapVector<StringRef, int64_t> chunks;
-  for (Operation *op : chain.getOps()) {
-    StringRef name = getTopModule(op, container);
-    int64_t chunk = placement.chunkOf.at(op);
-    if (!name.empty() && chunks.try_emplace(name, chunk).first->second != chunk)
-      return {};
+  for (bool isAnchored : {true, false}) {
+    for (Operation *op : dataflow.getLiveOps()) {
+      StringRef name = modules.lookup(op);
+      if (name.empty() || dataflow.isBackward(op) ||
+          dataflow.isAnchored(op) != isAnchored)
+        continue;
+      int64_t chunk = placement.chunkOf.at(op);
+      if (chunks.try_emplace(name, chunk).first->second != chunk && isAnchored)
+        return {};
+    }
   }
   std::vector<SmallVector<StringRef>> names(placement.chunks);
   for (auto [name, chunk] : chunks)
@@ -79,7 +85,7 @@ FailureOr<PlanOp> tuner::assemblePlan(ProgramOp program, const Layout &layout) {
   auto plan = PlanOp::create(
       builder, program.getLoc(), rounds * countMicroBatches(layout.schedule),
       source.mesh.countRanks() > 1 ? source.mesh : nullptr,
-      listModules(dataflow, placement));
+      listModules(dataflow, placement), /*memory_limit=*/nullptr);
   plan.getBodyRegion().emplaceBlock();
   StageBuilders stages;
   for (auto [index, tasks] : llvm::enumerate(layout.schedule))

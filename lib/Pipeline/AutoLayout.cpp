@@ -27,16 +27,29 @@ public:
   }
 
   FailureOr<Layout> run() {
-    if (failed(measure()) || failed(search()) || failed(tryNamedSchedules()))
+    // Links within a segment of recompute would each keep their inputs.
+    Cuts cuts = recomputesAlready() ? Cuts::Blocks : options.cuts;
+    if (failed(measure(cuts)) || failed(search()))
+      return failure();
+    // Only whole blocks can recompute, so when memory is short they may do
+    // better.
+    if (mayRecompute && cuts == Cuts::Anywhere && !annotated &&
+        !isNearBound() &&
+        std::ssize(listPossibleStarts(chain, Cuts::Blocks)) >=
+            options.shape.stages &&
+        (failed(measure(Cuts::Blocks)) || failed(allowRecompute()) ||
+         failed(search())))
+      return failure();
+    if ((!best && failed(tryLeanest(cuts))) || failed(tryNamedSchedules()))
       return failure();
     if (!best)
       return emitError(program.getLoc())
              << describeShortage(leanest->prediction, limit)
-             << "; that is with the cuts, order and recompute that need the "
-             << "least, so raise memory-limit to "
+             << "; that is with the least memory, in which the stages hardly "
+                "overlap, so raise memory-limit to "
              << leanest->prediction.getPeakBytes()
-             << "B, or take fewer rows in a micro-batch, or more stages, "
-             << "shards or tensor ranks";
+             << "B or better more, or take fewer rows in a micro-batch, or "
+                "more stages, shards or tensor ranks";
     if (failed(report()))
       return failure();
     return std::move(best->layout);
@@ -59,11 +72,13 @@ private:
 
   bool recomputesAlready() { return !program.getOps<BarrierOp>().empty(); }
 
-  LogicalResult measure() {
-    // Links within a segment of recompute would each keep their inputs.
-    Cuts cuts = options.cuts == Cuts::Anywhere && recomputesAlready()
-                    ? Cuts::Blocks
-                    : options.cuts;
+  bool isNearBound() const {
+    constexpr double kNear = 1.03;
+    return best && best->seconds < kNear * best->orderBound;
+  }
+
+  LogicalResult measure(Cuts cuts) {
+    mayRecompute = false;
     std::vector<size_t> starts = listPossibleStarts(chain, cuts);
     if (std::ssize(starts) < options.shape.stages)
       starts = listPossibleStarts(chain, options.cuts);
@@ -115,13 +130,15 @@ private:
       if (cutting.shortage == 0 && !isBehind && failed(refine(cutting)))
         return failure();
     }
-    return best ? success() : tryLeanest();
+    // The sums may be wrong about a shortage.
+    return best || cuttings.front().shortage == 0 ? success()
+                                                  : refine(cuttings.front());
   }
 
   /// What this builds does not depend on the limit, so the limit that an error
   /// recommends will be met.
-  LogicalResult tryLeanest() {
-    if (failed(allowRecompute()))
+  LogicalResult tryLeanest(Cuts cuts) {
+    if (failed(measure(cuts)) || failed(allowRecompute()))
       return failure();
     leanest.reset();
     Layout layout = costs->getLayout(searchWithin(0).front());
@@ -254,11 +271,13 @@ private:
     if (failed(trial))
       return failure();
     planning::LinkCost uncut = measureChunks(trial->prediction).front();
-    int64_t ticks =
-        (uncut.forward + uncut.backwardInput) / options.shape.stages;
-    return kSecondsPerTick * static_cast<double>(ticks) *
-           static_cast<double>(options.shape.microBatches *
-                               countRounds(program));
+    auto passes =
+        static_cast<double>(options.shape.microBatches * countRounds(program));
+    return kSecondsPerTick *
+           ((passes *
+             static_cast<double>(uncut.forward + uncut.backwardInput)) +
+            static_cast<double>(uncut.once)) /
+           options.shape.stages;
   }
 
   LogicalResult report() {

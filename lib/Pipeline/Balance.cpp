@@ -25,6 +25,20 @@ static std::vector<planning::Link> weighLinks(const ForwardChain &chain,
   return links;
 }
 
+/// A framework has no chunk without a module, such as one of the loss alone.
+static void dropCutsOutsideModules(const ForwardChain &chain,
+                                   std::vector<size_t> &cuts) {
+  TopModules modules(chain);
+  auto named = llvm::filter_to_vector(
+      llvm::seq(chain.getOps().size()), [&](size_t position) {
+        return !modules.lookup(chain.getOps()[position]).empty();
+      });
+  if (!named.empty())
+    llvm::erase_if(cuts, [&](size_t cut) {
+      return cut <= named.front() || cut > named.back();
+    });
+}
+
 std::vector<size_t> tuner::listPossibleStarts(const ForwardChain &chain,
                                               Cuts cuts) {
   std::vector<size_t> starts;
@@ -42,6 +56,7 @@ std::vector<size_t> tuner::listPossibleStarts(const ForwardChain &chain,
     llvm::erase_if(starts, [&](size_t cut) {
       return cut == forbidden.size() || forbidden[cut];
     });
+    dropCutsOutsideModules(chain, starts);
   }
   if (starts.empty() || starts.front() != 0)
     starts.insert(starts.begin(), 0);

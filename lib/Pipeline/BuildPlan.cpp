@@ -50,6 +50,13 @@ static LogicalResult verifyOptions(const PipelineOptions &options,
       options.effort > kMaxEffort)
     return emitError(loc) << "effort must be in [0, 1000], got "
                           << options.effort;
+  const auto *name = std::get_if<std::string>(&options.schedule);
+  bool isAuto = name && StringRef(*name).equals_insensitive("auto");
+  if (isAuto && options.cuts == Cuts::EvenBlocks)
+    return emitError(
+        loc, "schedule=auto chooses the cuts; take cuts=blocks or cuts=any");
+  if (!isAuto && options.isLooped)
+    return emitError(loc, "looped needs schedule=auto");
   return success();
 }
 
@@ -71,6 +78,16 @@ static LogicalResult verifyReplicas(ProgramOp program) {
                         "localsgd")) &&
       succeeded(
           require(program.getDeclared<DGCAttr>(), mesh.getData(), "dgc")));
+}
+
+/// The lower of the split's and that of `--recompute`.
+static std::optional<int64_t> getGivenLimit(ProgramOp program,
+                                            const PipelineOptions &options) {
+  auto recompute = program.getDeclared<RecomputeAttr>();
+  if (!recompute)
+    return options.memoryLimit;
+  return std::min(recompute.getMemoryLimit(),
+                  options.memoryLimit.value_or(recompute.getMemoryLimit()));
 }
 
 static void warnOfCoupledRows(const Dataflow &dataflow, int64_t inRound) {
@@ -210,10 +227,7 @@ private:
                         : options.chunks.value_or(chunks));
     if (failed(shape))
       return failure();
-    std::optional<int64_t> limit = options.memoryLimit;
-    if (auto recompute = program.getDeclared<RecomputeAttr>())
-      limit = std::min(recompute.getMemoryLimit(),
-                       limit.value_or(recompute.getMemoryLimit()));
+    std::optional<int64_t> limit = getGivenLimit(program, options);
     return chooseLayout(chain, annotated,
                         {*shape, options.cuts, limit ? limit : *device,
                          options.effort, options.isLooped});
@@ -237,7 +251,11 @@ FailureOr<PlanOp> tuner::buildPlan(ProgramOp program,
   FailureOr<Layout> layout = LayoutChooser(program, options).choose();
   if (failed(layout))
     return failure();
-  return assemblePlan(program, *layout);
+  std::optional<int64_t> limit = getGivenLimit(program, options);
+  FailureOr<PlanOp> plan = assemblePlan(program, *layout);
+  if (succeeded(plan))
+    plan->setMemoryLimit(limit);
+  return plan;
 }
 
 FailureOr<PlanOp> tuner::getOrBuildPlan(ModuleOp module, StringRef user) {

@@ -28,6 +28,8 @@ struct CheckPlanPass : tuner::impl::CheckPlanPassBase<CheckPlanPass> {
     FailureOr<std::optional<int64_t>> limit = getDeviceMemory(module);
     if (failed(limit))
       return failure();
+    if (plan.getMemoryLimit())
+      *limit = plan.getMemoryLimit();
     if (!memoryLimit.empty()) {
       *limit = parseSize(memoryLimit, "memory-limit", module.getLoc());
       if (!*limit)

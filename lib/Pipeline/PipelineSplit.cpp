@@ -38,9 +38,9 @@ struct PipelineSplitPass
     FailureOr<PlanOp> plan = buildPlan(*program, *options);
     if (failed(plan))
       return failure();
-    if (StringRef(schedule).equals_insensitive("auto"))
-      return success();
-    return checkMemory(*plan, options->memoryLimit);
+    bool isAuto = StringRef(schedule).equals_insensitive("auto");
+    return checkMemory(*plan, isAuto ? std::nullopt : options->memoryLimit,
+                       isAuto);
   }
 
   FailureOr<PipelineOptions> readOptions(Location loc) {
@@ -78,20 +78,25 @@ struct PipelineSplitPass
   }
 
   /// The device's memory, which nobody asked to keep to, draws only a warning.
-  static LogicalResult checkMemory(PlanOp plan, std::optional<int64_t> given) {
+  static LogicalResult checkMemory(PlanOp plan, std::optional<int64_t> given,
+                                   bool isAuto) {
+    // A longer plan takes seconds to follow, which no warning is worth.
+    constexpr int64_t kMaxUnasked = 1024;
     FailureOr<std::optional<int64_t>> device =
         getDeviceMemory(plan.getParentOp());
     if (failed(device))
       return failure();
     std::optional<int64_t> limit = given ? given : *device;
-    if (!limit)
+    bool isKnown = (isAuto || plan.getMemoryLimit()) &&
+                   plan.getMemoryLimit().value_or(0) <= limit;
+    if (!limit || (!given && (isKnown || plan.getMicroBatches() > kMaxUnasked)))
       return success();
     FailureOr<Prediction> prediction = predict(plan);
     if (failed(prediction) || prediction->getPeakBytes() <= *limit)
       return prediction;
     (given ? emitError(plan.getLoc()) : emitWarning(plan.getLoc()))
         << describeShortage(*prediction, *limit)
-        << "; try schedule=auto, or --recompute=memory-limit=";
+        << "; schedule=auto or --recompute can keep to a memory-limit";
     return failure(given.has_value());
   }
 };

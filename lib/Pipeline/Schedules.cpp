@@ -17,9 +17,10 @@ FailureOr<planning::NamedSchedule> tuner::lookUpSchedule(StringRef name,
   std::vector<std::string> names;
   for (const planning::NamedSchedule &each : planning::listSchedules())
     names.push_back(each.name);
+  names.emplace_back("auto");
   return emitError(loc) << "unknown schedule '" << name
                         << "'; the schedules are " << llvm::join(names, ", ")
-                        << " and auto" << suggest(name, names);
+                        << suggest(name, names);
 }
 
 int64_t tuner::countMicroBatches(const planning::Schedule &schedule) {

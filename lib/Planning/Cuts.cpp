@@ -52,11 +52,13 @@ public:
       return Score(0, measureImbalance(each));
     });
 
-    // A list schedule's time is about linear in its tasks.
-    constexpr double kTasks = 2e6;
+    // A move's time is about linear in the tasks, and each number of chunks has
+    // its own search.
+    constexpr double kTasks = 4e6;
     constexpr double kMovesForEachChunk = 100;
     auto size = static_cast<double>(chunks);
-    double moves = std::min(kTasks / (3 * size * options.shape.microBatches),
+    double moves = std::min(kTasks / (3 * size * options.shape.microBatches *
+                                      std::max(options.shape.chunks, 2)),
                             kMovesForEachChunk * size);
     auto judge = [&](const State &each) {
       Cutting cutting = describe(each);

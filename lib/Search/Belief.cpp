@@ -49,4 +49,17 @@ void Belief::observeSign(size_t index, bool isPositive, double doubt) {
   update(index, sign * shift, std::clamp(shift * (shift + z), 0.0, 1.0));
 }
 
+void weighByEvidence(std::vector<std::pair<Belief, double>> &beliefs) {
+  double most = beliefs.front().second;
+  for (const auto &[belief, evidence] : beliefs)
+    most = std::max(most, evidence);
+  double total = 0;
+  for (auto &[belief, weight] : beliefs) {
+    weight = std::exp(weight - most);
+    total += weight;
+  }
+  for (auto &[belief, weight] : beliefs)
+    weight /= total;
+}
+
 } // namespace tuner::search

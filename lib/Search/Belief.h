@@ -43,6 +43,9 @@ private:
   std::vector<Vector> explained;
 };
 
+/// Turns the logarithms of the beliefs' evidence into their probabilities.
+void weighByEvidence(std::vector<std::pair<Belief, double>> &beliefs);
+
 } // namespace tuner::search
 
 #endif // TUNER_LIB_SEARCH_BELIEF_H

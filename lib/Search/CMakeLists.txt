@@ -8,6 +8,7 @@ add_tuner_library(TunerSearch
   Model.cpp
   PartCosts.cpp
   Priors.cpp
+  Residuals.cpp
   Sample.cpp
   Workload.cpp
   LINK TunerImport TunerPipeline TunerTrials)

@@ -282,8 +282,8 @@ FailureOr<Estimate> search::estimate(const Job &job, const Layout &layout) {
                                                            : layout.recompute,
                   .precision = layout.precision,
                   .isNarrowThroughout = layout.isNarrowThroughout,
-                  .narrowsResidual = layout.isNarrowThroughout &&
-                                     job.software == Software::Framework};
+                  .narrowsEmbedding = layout.isNarrowThroughout &&
+                                      job.software == Software::Framework};
   for (planning::Task task :
        model.getSchedule(named, {1, static_cast<int32_t>(layout.chunks), 1})[0])
     variant.splitsBackward |= task.work == planning::Work::BackwardWeight;

@@ -187,13 +187,7 @@ private:
         evidence += belief.observe(index, cost);
       times.emplace_back(std::move(belief), evidence);
     }
-    double most =
-        std::ranges::max(llvm::to_vector(llvm::make_second_range(times)));
-    double total = 0;
-    for (double &weight : llvm::make_second_range(times))
-      total += weight = std::exp(weight - most);
-    for (double &weight : llvm::make_second_range(times))
-      weight /= total;
+    weighByEvidence(times);
   }
 
   const trials::Search &search;

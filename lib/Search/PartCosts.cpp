@@ -8,11 +8,12 @@ using namespace tuner::search;
 void JobTime::add(const JobTime &other, double times) {
   device += times * other.device;
   host += times * other.host;
+  edge = std::max(edge, other.edge);
 }
 
 /// A rounded maximum, since each is the slower for some of the ops.
 double JobTime::getSeconds(const Constants &constants) const {
-  auto [shorter, longer] = std::minmax(device, host);
+  auto [shorter, longer] = std::minmax({device + edge, host});
   return shorter > 0
              ? longer * (1 + (constants.hostStall *
                               std::pow(shorter / longer, constants.stallPower)))
@@ -49,6 +50,26 @@ PartCosts::PartCosts(const Job &job, const search::Layout &layout,
         cost(part, !part.isBlock && &part == &workload.parts.back()));
 }
 
+/// How long the launches wait, if the exchanges queue on a link beside them.
+static double timeWaits(const Trace &trace, ArrayRef<double> starts,
+                        ArrayRef<double> transfers) {
+  // By launch, when it may start.
+  SmallVector<double, 64> ready(starts.size());
+  double waits = 0;
+  double linkIsFree = 0;
+  size_t next = 0;
+  for (auto [launch, start] : llvm::enumerate(starts)) {
+    waits = std::max(waits, ready[launch] - start);
+    for (; next < transfers.size() && trace.exchanges[next].start == launch;
+         ++next) {
+      linkIsFree = std::max(linkIsFree, start + waits) + transfers[next];
+      ready[trace.exchanges[next].finish] = linkIsFree;
+      waits = std::max(waits, ready[launch] - start);
+    }
+  }
+  return waits;
+}
+
 JobTime PartCosts::timeTrace(const Trace &trace, double trafficFactor) const {
   // When each launch would start if there were no collectives.
   SmallVector<double, 64> starts = {0};
@@ -66,15 +87,14 @@ JobTime PartCosts::timeTrace(const Trace &trace, double trafficFactor) const {
           model.timeTraffic((constants.unfusedShare * trace.unfusedBytes) +
                             (constants.normPasses * trace.normBytes)),
       constants.opDispatch * trace.ops};
-  size_t idleFrom = 0;
-  for (const Trace::Exchange &exchange : trace.exchanges) {
-    size_t start = std::max(exchange.start, idleFrom);
-    idleFrom = std::max(exchange.finish, start);
-    time.device +=
-        expose(model.timeCollective(exchange, {layout.tensor}),
-               starts[idleFrom] - starts[start], constants.tensorOverlap);
-    time.host += constants.collectiveDispatch;
-  }
+  SmallVector<double> transfers;
+  for (const Trace::Exchange &exchange : trace.exchanges)
+    transfers.push_back(model.timeCollective(exchange, {layout.tensor}));
+  time.device +=
+      std::lerp(llvm::sum_of(transfers), timeWaits(trace, starts, transfers),
+                constants.tensorOverlap);
+  time.host +=
+      constants.collectiveDispatch * static_cast<double>(transfers.size());
   if (job.device.nodeSize &&
       2 * layout.tensor > std::max<int64_t>(*job.device.nodeSize, 2))
     time.host *= 1 + constants.socketPenalty;
@@ -133,10 +153,12 @@ void PartCosts::exchangeShards(const PartWork &part, PartCost &cost) const {
           : 0;
   double scatter =
       model.timeCollective({constants.reducedBytes * part.trainable}, shards);
-  cost.forward.device +=
-      expose(gather, cost.forward.device, constants.shardOverlap);
-  cost.backward.device +=
-      expose(gather + scatter, cost.backward.device, constants.shardOverlap);
+  for (auto [time, transfer] :
+       {std::pair(&cost.forward, gather), {&cost.backward, gather + scatter}}) {
+    double exposed = expose(transfer, time->device, constants.shardOverlap);
+    time->edge = transfer - exposed;
+    time->device += exposed;
+  }
   cost.forward.host += constants.collectiveDispatch;
   cost.backward.host += 2 * constants.collectiveDispatch;
 }
@@ -171,18 +193,19 @@ double PartCosts::timeUpdate(const PartCost &stage) const {
   double gather =
       model.timeCollective({getWorkingBytes() * stage.trainable}, shards);
   return model.timeTraffic(constants.optimizerTraffic * bytes) +
-         (layout.shardingStage < 3 ? gather : 0);
+         (layout.shardingStage < 3
+              ? expose(gather, stage.forward.device, constants.gatherOverlap)
+              : 0);
 }
 
 RankMemory PartCosts::countMemory(const PartCost &stage, double heldBytes,
                                   bool isLean) const {
   constexpr double kMasterBytes = 4;
-  // The one in use, and the next.
-  constexpr double kWholeParts = 2;
   auto share = [&](int64_t fromStage, double elements) {
     if (layout.shardingStage < fromStage || shards.size == 1)
       return elements;
-    double whole = fromStage > 1 ? kWholeParts * stage.largest : 0;
+    // A part's gradients are whole, and its weights and those of the next.
+    double whole = static_cast<double>(fromStage - 1) * stage.largest;
     return std::min(elements,
                     (elements / static_cast<double>(shards.size)) + whole);
   };

@@ -19,6 +19,9 @@ struct JobTime {
   double getSeconds(const Constants &constants) const;
 
   double device = 0, host = 0;
+  /// The most that one part's transfers of shards overlap with other parts. At
+  /// the ends of a job there is none beside them.
+  double edge = 0;
 };
 
 /// Of a part, or of all those in a chunk or on a stage. The fields are as in

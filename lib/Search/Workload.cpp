@@ -22,8 +22,12 @@ static LogicalResult transform(ModuleOp module, const Variant &variant) {
                                                      : NarrowType::BF16,
         .level = variant.isNarrowThroughout ? PrecisionLevel::O2
                                             : PrecisionLevel::O1};
-    if (variant.narrowsResidual)
-      options.allow = {"add", "gather"};
+    // O2 narrows the residual stream of a deep model, but not that of one
+    // block.
+    if (variant.isNarrowThroughout)
+      options.allow.emplace_back("add");
+    if (variant.narrowsEmbedding)
+      options.allow.emplace_back("gather");
     if (failed(assignMixedPrecision(module, options)))
       return failure();
   }

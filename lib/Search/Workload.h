@@ -55,7 +55,7 @@ struct Variant {
   Precision precision = Precision::F32;
   bool isNarrowThroughout = false;
   /// As a framework does that casts the whole model, which O2 does not.
-  bool narrowsResidual = false;
+  bool narrowsEmbedding = false;
 };
 
 struct Workload {

@@ -53,7 +53,7 @@ static LogicalResult listDevices(Location loc, raw_ostream &stream) {
       return llvm::formatv("{0}{1}",
                            llvm::is_contained(device->unverified, key) ? "~"
                                                                        : "",
-                           llvm::format("%g", *figure / unit))
+                           llvm::format("%.4g", *figure / unit))
           .str();
     };
     stream << llvm::formatv(

@@ -45,27 +45,26 @@ static void keepMeasured(storage::Table &table) {
                          "or a status of ok or oom");
 }
 
-FailureOr<Constants> tuner::fitToFiles(ArrayRef<std::string> paths,
-                                       CaseReader &reader,
-                                       const Constants &prior,
-                                       const search::FitOptions &options) {
-  std::vector<std::vector<Case>> groups;
-  for (const std::string &path : paths) {
-    storage::Table table = readRuns(path);
-    keepMeasured(table);
-    FailureOr<std::vector<Case>> cases = reader.read(table);
-    if (failed(cases))
-      return failure();
-    groups.push_back(std::move(*cases));
-  }
-  return fitConstants(groups, prior, options);
+FailureOr<std::vector<Case>> tuner::readMeasured(StringRef path,
+                                                 CaseReader &reader) {
+  storage::Table table = readRuns(path);
+  keepMeasured(table);
+  return reader.read(table);
+}
+
+FailureOr<Constants> CalibrationFlags::readPrior(CaseReader &reader) const {
+  Constants usual = getUsualConstants(reader.getSoftware());
+  return constants.empty()
+             ? usual
+             : readConstants(constants, usual, reader.getContext());
 }
 
 FailureOr<Constants> CalibrationFlags::apply(CaseReader &reader) const {
-  FailureOr<Constants> result = getUsualConstants(reader.getSoftware());
-  if (!constants.empty())
-    result = readConstants(constants, *result, reader.getContext());
-  if (failed(result) || measured.empty())
-    return result;
-  return fitToFiles(measured.getValue(), reader, *result, {});
+  FailureOr<Constants> prior = readPrior(reader);
+  if (failed(prior) || measured.empty())
+    return prior;
+  FailureOr<std::vector<Case>> runs = readMeasured(measured, reader);
+  if (failed(runs))
+    return failure();
+  return fitConstants(*runs, *prior, {});
 }

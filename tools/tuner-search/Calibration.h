@@ -15,13 +15,13 @@ FailureOr<Device> findDevice(StringRef name, MLIRContext &context);
 storage::Table readRuns(StringRef path);
 
 /// Leaves out the rows without a measurement, and throws if none is left.
-FailureOr<Constants> fitToFiles(ArrayRef<std::string> paths,
-                                search::CaseReader &reader,
-                                const Constants &prior,
-                                const search::FitOptions &options);
+FailureOr<std::vector<search::Case>> readMeasured(StringRef path,
+                                                  search::CaseReader &reader);
 
 struct CalibrationFlags {
-  /// Starts from the constants of the reader's software.
+  /// The constants of the reader's software, or of the file.
+  FailureOr<Constants> readPrior(search::CaseReader &reader) const;
+  /// Those, fitted to the measured runs.
   FailureOr<Constants> apply(search::CaseReader &reader) const;
 
   llvm::cl::opt<std::string> measured{

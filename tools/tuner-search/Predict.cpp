@@ -1,6 +1,6 @@
 // `predict` and `fit`, which both read tables of runs.
 
-#include "Search/Fit.h"
+#include "Search/Residuals.h"
 #include "tuner-search/Calibration.h"
 #include "tuner-search/Commands.h"
 #include "llvm/Support/Format.h"
@@ -65,6 +65,32 @@ static void setColumn(storage::Table &table, StringRef name,
   }
 }
 
+static FailureOr<std::vector<Estimate>> estimateAll(ArrayRef<Case> cases,
+                                                    std::vector<Case> runs,
+                                                    const Constants &prior) {
+  FailureOr<Constants> fitted =
+      runs.empty() ? prior : fitConstants(runs, prior, {});
+  if (failed(fitted))
+    return failure();
+  std::vector<Estimate> estimates;
+  for (Case each : cases) {
+    each.job.constants = &*fitted;
+    FailureOr<Estimate> result = estimate(each.job, each.layout);
+    if (failed(result))
+      return failure();
+    estimates.push_back(std::move(*result));
+  }
+  llvm::erase_if(runs, [](const Case &run) { return !run.stepSeconds; });
+  if (runs.empty() || runs.size() > kMaxResiduals)
+    return estimates;
+  FailureOr<Vector> times = predictTimes(runs, cases, prior);
+  if (failed(times))
+    return failure();
+  for (auto [result, seconds] : llvm::zip_equal(estimates, *times))
+    result.stepSeconds = seconds;
+  return estimates;
+}
+
 LogicalResult tuner::predictCommand(ArrayRef<const char *> arguments) {
   Flags flags;
   cl::opt<std::string> input{cl::Positional, cl::Required,
@@ -83,27 +109,30 @@ LogicalResult tuner::predictCommand(ArrayRef<const char *> arguments) {
   FailureOr<std::vector<Case>> cases = reader.read(table);
   if (failed(cases))
     return failure();
-  FailureOr<Constants> constants = flags.calibration.apply(reader);
-  if (failed(constants))
+  FailureOr<Constants> prior = flags.calibration.readPrior(reader);
+  FailureOr<std::vector<Case>> runs = std::vector<Case>();
+  if (!flags.calibration.measured.empty())
+    runs = readMeasured(flags.calibration.measured, reader);
+  if (failed(prior) || failed(runs))
+    return failure();
+  FailureOr<std::vector<Estimate>> estimates =
+      estimateAll(*cases, std::move(*runs), *prior);
+  if (failed(estimates))
     return failure();
 
   std::vector<std::string> times;
   std::vector<std::string> sizes;
   std::vector<std::string> verdicts;
   std::vector<std::string> settings;
-  for (Case &each : *cases) {
-    each.job.constants = &*constants;
-    FailureOr<Estimate> result = estimate(each.job, each.layout);
-    if (failed(result))
-      return failure();
-    double room = each.job.device.memory.value_or(result->getPeakBytes());
-    double bytes = result->fits ? result->getPeakBytes() : result->leanBytes;
+  for (auto [each, result] : llvm::zip_equal(*cases, *estimates)) {
+    double room = each.job.device.memory.value_or(result.getPeakBytes());
+    double bytes = result.fits ? result.getPeakBytes() : result.leanBytes;
     llvm::raw_string_ostream(times.emplace_back())
-        << llvm::format("%.5g", result->stepSeconds);
+        << llvm::format("%.5g", result.stepSeconds);
     llvm::raw_string_ostream(sizes.emplace_back())
         << llvm::format("%.4g", bytes / 0x1p30);
     verdicts.emplace_back(bytes <= room ? "ok" : "oom");
-    settings.emplace_back(result->fits ? "32" : "16");
+    settings.emplace_back(result.fits ? "32" : "16");
   }
   setColumn(table, "predicted_step_time_s", times);
   setColumn(table, "predicted_peak_memory_gib", sizes);
@@ -143,10 +172,16 @@ LogicalResult tuner::fitCommand(ArrayRef<const char *> arguments) {
   CaseReader reader(workspace.getContext());
   if (failed(flags.configure(reader, workspace.getContext())))
     return failure();
-  FailureOr<Constants> constants = flags.calibration.apply(reader);
-  if (succeeded(constants))
-    constants = fitToFiles(inputs, reader, *constants,
-                           {looseness, {held.begin(), held.end()}});
+  FailureOr<Constants> constants = flags.calibration.readPrior(reader);
+  std::vector<std::vector<Case>> groups;
+  for (StringRef path : inputs) {
+    FailureOr<std::vector<Case>> runs = readMeasured(path, reader);
+    if (failed(constants) || failed(runs))
+      return failure();
+    groups.push_back(std::move(*runs));
+  }
+  constants =
+      fitConstants(groups, *constants, {looseness, {held.begin(), held.end()}});
   if (failed(constants))
     return failure();
   std::string text;

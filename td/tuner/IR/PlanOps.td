@@ -50,7 +50,8 @@ def Tuner_PlanOp : Tuner_Op<"plan", [IsolatedFromAbove, NoTerminator,
   let description = [{
     Each stage runs on every rank of the `mesh`, or else on one, and each replica
     takes `micro_batches` of its own. If all cuts lie between the model's modules,
-    `modules` lists those of each chunk.
+    `modules` lists those of each chunk. `within` gives the bytes that a rank was
+    asked to keep to.
 
     Constraints: (C1) the body holds stages, numbered from 0. (C2) Every send
     has one receive, for slots of the same types. (C3) No stages wait for each
@@ -76,11 +77,12 @@ def Tuner_PlanOp : Tuner_Op<"plan", [IsolatedFromAbove, NoTerminator,
   let arguments = (ins ConfinedAttr<Tuner_IntAttr,
       [IntPositive, IntMaxValue<65536>]>:$micro_batches,
                        OptionalAttr<Tuner_MeshAttr>:$mesh,
-                       OptionalAttr<TypedArrayAttrBase<StrArrayAttr, "lists of names">>:$modules);
+                       OptionalAttr<TypedArrayAttrBase<StrArrayAttr, "lists of names">>:$modules,
+                       OptionalAttr<Tuner_IndexAttr>:$memory_limit);
   let regions = (region SizedRegion<1>:$body_region);
   let assemblyFormat = [{
     `micro_batches` `=` $micro_batches (`mesh` $mesh^)? (`modules` $modules^)?
-    attr-dict-with-keyword $body_region
+    (`within` $memory_limit^)? attr-dict-with-keyword $body_region
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{

@@ -73,7 +73,7 @@ def CheckPlanPass : Pass<"check-plan", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"memoryLimit", "memory-limit", "std::string", "",
-           "The most memory that a rank may need (default: the device's)">
+           "The most memory that a rank may need (default: the plan's, or else the device's)">
   ];
 }
 

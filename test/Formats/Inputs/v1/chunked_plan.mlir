@@ -40,7 +40,7 @@ module attributes {tuner.format = 1, tuner.profile = {"kernel 2898668d9c225017" 
     %new_weight_0, %new_state_1:2 = tuner.apply_update <adamw, lr = 1.000000e-03> %arg6, %arg5 step %1 state(%arg7, %arg8) : !M
     tuner.return %1, %new_weight, %new_state#0, %new_state#1, %new_weight_0, %new_state_1#0, %new_state_1#1 : tensor<i64>, !M, !M, !M, !M, !M, !M
   }
-  tuner.plan micro_batches = 2 modules [["layers.0"], ["layers.1"]] {
+  tuner.plan micro_batches = 2 modules [["layers.0"], ["layers.1"]] within 4096 {
     tuner.stage 0 {
       %x = tuner.slot input "x" : !M
       %a = tuner.slot parameter @a : !M
