@@ -1,7 +1,9 @@
 #include "Search/Cases.h"
 
+#include "tuner/Planning/Schedule.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 #include <cmath>
 
@@ -16,8 +18,11 @@ public:
   explicit RowReader(Cells cells) : cells(cells) {}
 
   Family readFamily() const {
+    // An MLP without a gate is nearly always four times as wide.
+    int64_t usualWidth = 4 * count("hidden", kMaxCount, 0);
+    bool seemsGated = count("ffn_hidden", kMaxCount, usualWidth) != usualWidth;
     return choose("family", {{"gpt", Family::GPT}, {"llama", Family::Llama}},
-                  flag("gated_mlp", false) ? Family::Llama : Family::GPT);
+                  flag("gated_mlp", seemsGated) ? Family::Llama : Family::GPT);
   }
 
   ModelShape readShape() const {
@@ -51,12 +56,13 @@ public:
         readFamily() == Family::GPT ? Split::Even : Split::Balanced;
     if (job.software == Software::Tuner)
       usualSplit = Split::Anywhere;
+    auto named = planning::findSchedule(cells("schedule"));
     search::Layout layout{
         .microBatch = count("micro_batch", kMaxCount,
                             job.model->getFacts().fixedRows.value_or(1)),
         .tensor = count("tp", kMaxDegree, 1),
         .pipeline = count("pp", kMaxDegree, 1),
-        .chunks = count("vpp", kMaxDegree, 1),
+        .chunks = count("vpp", kMaxDegree, named ? named->defaultChunks : 1),
         .shardingStage = choose<int64_t>(
             "sharding_stage", {{"0", 0}, {"1", 1}, {"2", 2}, {"3", 3}}, 0),
         .shardingDegree = count("sharding_degree", kMaxCount, 0),
@@ -183,32 +189,51 @@ private:
 
 /// Takes names as drivers and papers give them, such as `NVIDIA
 /// A100-SXM4-40GB`.
-FailureOr<Device> CaseReader::findDevice(StringRef name, Location loc) {
+FailureOr<Device> CaseReader::findDevice(StringRef name, Location loc,
+                                         bool isMeasured) {
   constexpr double kUsableShare = 78.0 / 80;
-  if (device)
+  std::string lower = name.lower();
+  SmallVector<StringRef> words;
+  llvm::SplitString(lower, words, " -_/()");
+  SmallVector<StringRef> builtins = Device::getBuiltinNames();
+  const StringRef *chip = std::ranges::find_first_of(words, builtins);
+  if (device && (!isMeasured || chip == words.end() ||
+                 StringRef(device->name).contains_insensitive(*chip)))
     return *device;
   if (auto known = devices.find(name); known != devices.end())
     return known->second;
-  std::string lower = name.lower();
-  SmallVector<StringRef> words;
-  llvm::SplitString(lower, words, " -_/");
-  SmallVector<StringRef> builtins = Device::getBuiltinNames();
-  const StringRef *chip = std::ranges::find_first_of(words, builtins);
+
   std::string chosen = chip == words.end() ? lower : chip->str();
   unsigned gibibytes = 0;
-  for (StringRef word : words) {
-    if (llvm::is_contained(builtins, chosen + "-" + word.str()))
-      chosen += "-" + word.str();
-    else if (word.consume_back("gb"))
-      (void)word.getAsInteger(10, gibibytes);
-  }
+  if (SmallVector<StringRef> size;
+      llvm::Regex("([0-9]{1,4}) ?gi?b?($|[^a-z])").match(lower, &size))
+    (void)size[1].getAsInteger(10, gibibytes);
+  if (std::string sized = llvm::formatv("{0}-{1}gb", chosen, gibibytes);
+      llvm::is_contained(builtins, sized))
+    chosen = sized;
   FailureOr<Device> found = Device::getBuiltin(chosen, loc);
   if (failed(found))
     return failure();
   if (double stated = kUsableShare * gibibytes * 0x1p30;
       stated > 0 && std::abs(stated - found->memory.value_or(0)) > stated / 10)
     found->memory = stated;
+  if (StringRef(found->description).contains("SXM") &&
+      (llvm::is_contained(words, "pcie") || llvm::is_contained(words, "nvl")))
+    emitWarning(loc) << "'" << name << "' is costed as the faster "
+                     << found->description
+                     << "; describe it in a file for --device";
   return devices[name] = *found;
+}
+
+std::optional<Software> search::readSoftware(const storage::Table &table) {
+  std::optional<size_t> column = table.findColumn("target");
+  if (!column || table.rows.empty() ||
+      table.rows.front().cells[*column].empty())
+    return std::nullopt;
+  return StringRef(table.rows.front().cells[*column])
+                 .equals_insensitive("tuner")
+             ? Software::Tuner
+             : Software::Framework;
 }
 
 FailureOr<Model *> CaseReader::findModel(const ModelShape &shape) {
@@ -222,21 +247,22 @@ FailureOr<Model *> CaseReader::findModel(const ModelShape &shape) {
   return known.get();
 }
 
-FailureOr<Case> CaseReader::read(Cells cells, Location loc) {
+FailureOr<Case> CaseReader::read(Cells cells, Location loc, bool isMeasured) {
   RowReader row(cells);
-  Case result;
+  Case result{.loc = loc};
   try {
     FailureOr<Model *> named = model ? model : findModel(row.readShape());
     if (!device && cells("gpu").empty())
       row.refuse("gpu", "");
-    FailureOr<Device> chip = findDevice(cells("gpu"), loc);
+    FailureOr<Device> chip = findDevice(cells("gpu"), loc, isMeasured);
     if (failed(named) || failed(chip))
       return failure();
     result.job = {
         .model = *named, .device = std::move(*chip), .software = software};
     row.readCluster(result.job);
     result.layout = row.readLayout(result.job);
-    row.readOutcome(result);
+    if (isMeasured)
+      row.readOutcome(result);
   } catch (const storage::Error &error) {
     return emitError(loc, error.what());
   }
@@ -254,7 +280,8 @@ FailureOr<Case> CaseReader::read(Cells cells, Location loc) {
   return result;
 }
 
-FailureOr<std::vector<Case>> CaseReader::read(const storage::Table &table) {
+FailureOr<std::vector<Case>> CaseReader::read(const storage::Table &table,
+                                              bool isMeasured) {
   llvm::StringMap<std::optional<size_t>> columns;
   std::vector<Case> cases;
   for (const storage::Table::Row &row : table.rows) {
@@ -265,7 +292,8 @@ FailureOr<std::vector<Case>> CaseReader::read(const storage::Table &table) {
       return index ? StringRef(row.cells[*index]) : "";
     };
     FailureOr<Case> each =
-        read(cells, FileLineColLoc::get(&context, table.name, row.line, 1));
+        read(cells, FileLineColLoc::get(&context, table.name, row.line, 1),
+             isMeasured);
     if (failed(each))
       return failure();
     cases.push_back(std::move(*each));

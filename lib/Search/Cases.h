@@ -16,10 +16,14 @@ struct Case {
   /// What a run showed, and its `status` said.
   std::optional<double> stepSeconds, peakBytes;
   std::optional<bool> fits;
+  LocationAttr loc;
 };
 
 /// Gives the cell of a column, which is empty if there is none.
 using Cells = function_ref<StringRef(StringRef)>;
+
+/// What the column `target` of the first row says, if anything.
+std::optional<Software> readSoftware(const storage::Table &table);
 
 /// Owns the models of the cases that it has read.
 class CaseReader {
@@ -34,12 +38,14 @@ public:
   Software getSoftware() const { return software; }
   MLIRContext &getContext() const { return context; }
 
-  /// Reports a fault at `loc`.
-  FailureOr<Case> read(Cells cells, Location loc);
-  FailureOr<std::vector<Case>> read(const storage::Table &table);
+  /// Reports a fault at `loc`. Only a run that `isMeasured` has an outcome, and
+  /// keeps a built-in `gpu` of its own whatever the device.
+  FailureOr<Case> read(Cells cells, Location loc, bool isMeasured = false);
+  FailureOr<std::vector<Case>> read(const storage::Table &table,
+                                    bool isMeasured = false);
 
 private:
-  FailureOr<Device> findDevice(StringRef name, Location loc);
+  FailureOr<Device> findDevice(StringRef name, Location loc, bool isMeasured);
   FailureOr<Model *> findModel(const ModelShape &shape);
 
   MLIRContext &context;

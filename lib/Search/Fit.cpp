@@ -41,7 +41,8 @@ FailureOr<Constants> search::readConstants(StringRef path, Constants usual,
                                             }));
     std::optional<SmallVector<double>> value = parseMagnitudes(field, 1);
     // One that is never 0 divides something.
-    bool isPositive = Constants().*info->member > 0;
+    bool isPositive = Constants().*info->member > 0 &&
+                      Constants::ofFramework().*info->member > 0;
     if (!value || value->front() > info->most ||
         (isPositive && value->front() == 0))
       return emitError(field.loc)

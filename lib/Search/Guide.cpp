@@ -39,11 +39,22 @@ constexpr double kCrashMean = -0.5, kCrashByCells = 0.3;
 /// time.
 constexpr double kHaste = 8;
 
-/// The trials that have succeeded since the best one.
+/// Whether several trials have all failed with one error.
+static bool isBroken(const trials::Search &search) {
+  constexpr size_t kPatience = 6;
+  return search.trials.size() >= kPatience &&
+         llvm::all_of(search.trials, [&](const trials::Trial &trial) {
+           return trial.fate == Fate::Failed &&
+                  trial.reason == search.trials.front().reason;
+         });
+}
+
+/// The trials since the best one, but for those that were out of memory.
 static int countMisses(const trials::Search &search) {
   int misses = 0;
   std::optional<double> best;
   for (const trials::Trial &trial : search.trials) {
+    misses += best && trial.fate == Fate::Failed ? 1 : 0;
     if (!search.objective.admits(trial))
       continue;
     bool isBest = !best || search.objective.isBetter(*trial.score, *best);
@@ -77,7 +88,12 @@ public:
   Outlook(const Outlook &) = delete;
 
   double getChanceToRun(size_t index) const {
-    return memory.getChanceBelow(index, 0) * crashes.getChanceBelow(index, 0);
+    // One setting may be broken altogether.
+    auto suspicions =
+        static_cast<int>(priors.countSuspicions(rows[index], failures, others));
+    return std::ldexp(memory.getChanceBelow(index, 0) *
+                          crashes.getChanceBelow(index, 0),
+                      -2 * suspicions);
   }
 
   /// Until a trial has succeeded, it is only a figure of merit.
@@ -133,6 +149,7 @@ private:
 
   void learnFate(size_t index, const trials::Trial &trial) {
     constexpr double kDoubt = 0.05;
+    (trial.fate == Fate::Failed ? failures : others).push_back(trial.candidate);
     bool isOverfull =
         trial.fate == Fate::OutOfMemory ||
         (trial.fate == Fate::Ok && !search.objective.admits(trial));
@@ -195,6 +212,8 @@ private:
   ArrayRef<size_t> rows;
   /// Positive for a candidate that fails in that way.
   Belief memory, crashes;
+  /// The candidates that have crashed, and the other trials'.
+  std::vector<size_t> failures, others;
   /// With their probabilities.
   std::vector<std::pair<Belief, double>> times;
   std::optional<double> best;
@@ -211,6 +230,8 @@ public:
     trials::Decision decision{.reason = "no candidate is left"};
     if (!std::exchange(hasNoted, true))
       addNotes(search, decision);
+    if (isBroken(search))
+      return {.reason = "all trials have failed with the same error"};
     std::vector<size_t> rows = listRows(search);
     if (rows.size() == search.trials.size())
       return decision;
@@ -222,11 +243,13 @@ public:
     size_t chosen = std::ranges::max(pending, {}, [&](size_t index) {
       return outlook.getChanceToWin(index);
     });
-    double bar = std::ldexp(kHopeless, countMisses(search));
-    if (outlook.hasWinner() && outlook.getChanceToWin(chosen) < bar)
-      decision.reason = llvm::formatv(
-          "no candidate has a chance of {0:P1} to be {1:P0} better",
-          std::min(bar, 1.0), kWorthwhile);
+    int misses = countMisses(search);
+    double chance = outlook.getChanceToWin(chosen);
+    if (outlook.hasWinner() && chance < std::ldexp(kHopeless, misses))
+      decision.reason =
+          llvm::formatv("{0} trials since the best, and no candidate has a "
+                        "chance above {1:P1} to be {2:P0} better",
+                        misses, chance, kWorthwhile);
     else
       decision.candidate = rows[chosen];
     return decision;
@@ -239,6 +262,8 @@ private:
       if (!priors[row].known)
         continue;
       const Estimate &estimate = priors[row].estimate;
+      decision.notes.push_back(
+          {row, "predicted_status", estimate.fits ? "ok" : "oom"});
       for (auto [column, value] :
            {std::pair("predicted_step_time_s", estimate.stepSeconds),
             {"predicted_peak_memory_gib", estimate.getPeakBytes() / 0x1p30}})

@@ -25,10 +25,21 @@ FailureOr<std::unique_ptr<Model>> Model::fromShape(const ModelShape &shape,
     return buildDecoder(shortened, rows, context);
   };
   int64_t ends = countParameters(*build(0, 1));
-  ModelFacts facts{ends + (shape.layers * (countParameters(*build(1, 1)) - ends)),
+  ModelFacts facts{ends +
+                       (shape.layers * (countParameters(*build(1, 1)) - ends)),
                    shape.layers, shape.heads, shape.kvHeads, shape.tokens};
   // It takes two blocks to see that they repeat.
-  auto source = [=](int64_t rows) -> FailureOr<Sample> {
+  auto source = [=, &context](int64_t rows) -> FailureOr<Sample> {
+    constexpr double kMaxElements = 0x1p47;
+    int64_t widest =
+        std::max({shape.hidden, shape.ffnHidden, shape.vocabulary,
+                  3 * shape.heads * shape.headSize,
+                  shape.hasFlashAttention ? 1 : shape.heads * shape.tokens});
+    if (static_cast<double>(rows * shape.tokens) * static_cast<double>(widest) >
+        kMaxElements)
+      return emitError(UnknownLoc::get(&context))
+             << "a micro-batch of " << rows << " rows of " << shape.tokens
+             << " tokens is too large: a tensor would have over 2^47 elements";
     OwningOpRef<ModuleOp> module = build(2, rows);
     if (failed(verify(*module)))
       return failure();
@@ -52,13 +63,15 @@ Model::fromOnnx(const std::filesystem::path &path, const ImportOptions &options,
   try {
     fixedRows = readFixedRows(path);
   } catch (const storage::Error &error) {
-    return emitError(FileLineColLoc::get(&context, path.string(), 0, 0), error.what());
+    return emitError(FileLineColLoc::get(&context, path.string(), 0, 0),
+                     error.what());
   }
   int64_t rows = fixedRows.value_or(1);
   OwningOpRef<ModuleOp> module = import(rows);
   if (!module)
     return failure();
-  ModelFacts facts{.parameters = countParameters(*module), .fixedRows = fixedRows};
+  ModelFacts facts{.parameters = countParameters(*module),
+                   .fixedRows = fixedRows};
   module->walk([&](AttentionOp attention) {
     ArrayRef<int64_t> query = shapeOf(attention.getQuery());
     facts.tokens = std::max(facts.tokens, query[1]);
@@ -80,7 +93,8 @@ Model::fromOnnx(const std::filesystem::path &path, const ImportOptions &options,
   return {std::move(model)};
 }
 
-const Workload *SampledModel::getWorkload(int64_t rows, const Variant &variant) {
+const Workload *SampledModel::getWorkload(int64_t rows,
+                                          const Variant &variant) {
   if (auto known = workloads.find({rows, variant}); known != workloads.end())
     return &known->second;
   if (!samples.contains(rows)) {

@@ -17,7 +17,9 @@ static Prior makePrior(Case each, Estimate estimate,
                        trials::Direction direction) {
   // Far below any limit.
   constexpr double kEmpty = -10;
-  Prior prior{.cost = std::log(estimate.stepSeconds), .fullness = kEmpty};
+  Prior prior{.isPredicted = true,
+              .cost = std::log(estimate.stepSeconds),
+              .fullness = kEmpty};
   if (direction == trials::Direction::Maximize)
     prior.cost -= std::log(each.job.globalBatch);
   if (std::optional<double> room = each.job.device.memory) {
@@ -45,8 +47,16 @@ void Priors::predict(const trials::Search &search, CaseReader &reader) {
         return search.getCell(index, column);
       };
       FailureOr<Case> each = reader.read(cells, UnknownLoc::get(&context));
-      if (failed(each))
+      if (double seconds = 0; failed(each)) {
+        if (llvm::to_float(cells("predicted_step_time_s"), seconds) &&
+            std::isnormal(seconds) && seconds > 0) {
+          prior = {.isPredicted = true,
+                   .cost = std::log(seconds),
+                   .fullness = kUnknownFullness};
+          costs.push_back(prior.cost);
+        }
         continue;
+      }
       each->job.constants = &constants;
       if (FailureOr<Estimate> result = estimate(each->job, each->layout);
           succeeded(result)) {
@@ -58,7 +68,7 @@ void Priors::predict(const trials::Search &search, CaseReader &reader) {
   }
   llvm::sort(costs);
   for (Prior &prior : priors)
-    if (!prior.known)
+    if (!prior.isPredicted)
       prior = {.cost = costs.empty() ? 0 : costs[costs.size() / 2],
                .fullness = kUnknownFullness};
   if (costs.size() < priors.size())
@@ -84,6 +94,19 @@ void Priors::prepare(size_t candidate) {
   }
 }
 
+/// A layout's numbers act by their logarithms. Of others only the order is
+/// known.
+static void rescale(Vector &levels, bool isModelled) {
+  Vector sorted = levels;
+  llvm::sort(sorted);
+  if (isModelled && !sorted.empty() && sorted.front() <= 0)
+    levels.clear();
+  for (double &level : levels)
+    level = isModelled ? std::log(level)
+                       : static_cast<double>(llvm::lower_bound(sorted, level) -
+                                             sorted.begin());
+}
+
 void Priors::addDimension(const storage::Table &table, size_t column) {
   static constexpr auto kModelled = std::to_array<StringLiteral>(
       {"micro_batch", "dp", "tp", "pp", "vpp", "sharding_stage",
@@ -98,7 +121,7 @@ void Priors::addDimension(const storage::Table &table, size_t column) {
     return table.findColumn(name) == column;
   };
   bool hasModel = llvm::any_of(
-      priors, [](const Prior &prior) { return prior.known.has_value(); });
+      priors, [](const Prior &prior) { return prior.isPredicted; });
   if (StringRef(table.columns[column]).starts_with_insensitive("predicted_") ||
       (hasModel && llvm::any_of(kIgnored, isNamed)))
     return;
@@ -108,10 +131,10 @@ void Priors::addDimension(const storage::Table &table, size_t column) {
     StringRef cell = row.cells[column];
     dimension.values.push_back(
         numbers.try_emplace(cell, numbers.size()).first->second);
-    if (double value = 0;
-        llvm::to_float(cell, value) && std::isnormal(value) && value > 0)
-      dimension.levels.push_back(std::log(value));
+    if (double value = 0; llvm::to_float(cell, value) && std::isfinite(value))
+      dimension.levels.push_back(value);
   }
+  rescale(dimension.levels, dimension.isModelled);
   if (numbers.size() < 2)
     return;
   auto count = static_cast<double>(table.rows.size());
@@ -128,9 +151,29 @@ void Priors::addDimension(const storage::Table &table, size_t column) {
 
 Priors::Likeness Priors::compare(size_t lhs, size_t rhs) const {
   Likeness likeness;
-  for (const auto &[isModelled, values, levels] : dimensions)
-    (isModelled ? likeness.modelled : likeness.other) +=
-        (values[lhs] == values[rhs] ? 1 : 0) +
-        (levels.empty() ? 0 : levels[lhs] * levels[rhs]);
+  for (const auto &[isModelled, values, levels] : dimensions) {
+    constexpr double kByNearness = 4;
+    double &sum = isModelled ? likeness.modelled : likeness.other;
+    sum += values[lhs] == values[rhs] ? 1 : 0;
+    if (levels.empty())
+      continue;
+    sum += levels[lhs] * levels[rhs];
+    sum += isModelled ? 0
+                      : kByNearness *
+                            std::exp(-std::pow(levels[lhs] - levels[rhs], 2));
+  }
   return likeness;
+}
+
+size_t Priors::countSuspicions(size_t candidate, ArrayRef<size_t> failures,
+                               ArrayRef<size_t> others) const {
+  size_t most = 0;
+  for (const Dimension &dimension : dimensions) {
+    auto isAlike = [&](size_t other) {
+      return dimension.values[other] == dimension.values[candidate];
+    };
+    if (llvm::none_of(others, isAlike))
+      most = std::max<size_t>(most, llvm::count_if(failures, isAlike));
+  }
+  return most;
 }

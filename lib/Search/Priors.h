@@ -12,6 +12,8 @@ struct Prior {
   /// Absent if the cost model cannot read the candidate.
   std::optional<Case> known;
   Estimate estimate;
+  /// By the cost model, or else by the column `predicted_step_time_s`.
+  bool isPredicted = false;
   /// The logarithm of the predicted cost, by which less is better.
   double cost = 0;
   /// The logarithm of the share of the memory that it takes, and what the
@@ -30,20 +32,25 @@ public:
   const Prior &operator[](size_t candidate) const { return priors[candidate]; }
   void prepare(size_t candidate);
 
-  /// Counts the cells that two candidates share, and sums the products of their
-  /// numbers' standardized logarithms: in the columns of a layout, which the
-  /// cost model has accounted for, and in the others.
+  /// Counts the cells that two candidates share, and how their numbers go
+  /// together: in the columns of a layout, which the cost model has accounted
+  /// for, and in the others.
   struct Likeness {
     double modelled = 0, other = 0;
   };
   Likeness compare(size_t lhs, size_t rhs) const;
+
+  /// The most of the `failures` that share a cell with the candidate which none
+  /// of the `others` has.
+  size_t countSuspicions(size_t candidate, ArrayRef<size_t> failures,
+                         ArrayRef<size_t> others) const;
 
 private:
   /// A column that varies.
   struct Dimension {
     bool isModelled = false;
     std::vector<size_t> values;
-    /// Empty unless its cells are positive numbers.
+    /// Standardized. Empty unless its cells are numbers.
     Vector levels;
   };
 

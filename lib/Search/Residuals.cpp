@@ -2,6 +2,8 @@
 
 #include "Search/Belief.h"
 
+#include <numbers>
+
 using namespace tuner;
 using namespace tuner::search;
 
@@ -43,6 +45,27 @@ static double shareErrors(const Point &lhs, const Point &rhs) {
          (hasSameKernels ? lhs.byKernels * rhs.byKernels : 0);
 }
 
+/// Leaves out, with a warning, those that are off by twice as much as most.
+static std::vector<size_t> listCredible(ArrayRef<Case> runs,
+                                        ArrayRef<double> predictions) {
+  constexpr size_t kLeastRuns = 3;
+  Vector errors;
+  for (auto [run, prediction] : llvm::zip(runs, predictions))
+    errors.push_back(std::log(run.stepSeconds.value()) - prediction);
+  Vector sorted = errors;
+  llvm::sort(sorted);
+  std::vector<size_t> credible;
+  for (auto [index, error] : llvm::enumerate(errors)) {
+    if (runs.size() < kLeastRuns ||
+        std::abs(error - sorted[sorted.size() / 2]) < std::numbers::ln2)
+      credible.push_back(index);
+    else
+      emitWarning(runs[index].loc, "this time is over twice or under half what "
+                                   "the other runs suggest, and is left out");
+  }
+  return credible;
+}
+
 FailureOr<Vector> search::predictTimes(ArrayRef<Case> runs,
                                        ArrayRef<Case> cases,
                                        const Constants &constants) {
@@ -63,6 +86,7 @@ FailureOr<Vector> search::predictTimes(ArrayRef<Case> runs,
   };
   constexpr auto kHypotheses = std::to_array<Hypothesis>(
       {{0.4, 0, 0.015, 0.9}, {1, 0.5, 0.015, 0.08}, {1, 0.5, 0.25, 0.02}});
+  std::vector<size_t> credible = listCredible(runs, means);
   std::vector<std::pair<Belief, double>> beliefs;
   for (Hypothesis guess : kHypotheses) {
     auto covariance = [&, guess](size_t lhs, size_t rhs) {
@@ -72,8 +96,9 @@ FailureOr<Vector> search::predictTimes(ArrayRef<Case> runs,
     };
     auto &[belief, evidence] = beliefs.emplace_back(
         Belief(means, covariance, guess.noise), std::log(guess.chance));
-    for (auto [index, run] : llvm::enumerate(runs))
-      evidence += belief.observe(index, std::log(run.stepSeconds.value()));
+    for (size_t index : credible)
+      evidence +=
+          belief.observe(index, std::log(runs[index].stepSeconds.value()));
   }
   weighByEvidence(beliefs);
 

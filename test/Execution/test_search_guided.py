@@ -89,6 +89,35 @@ def test_without_a_model_it_follows_the_trend(tuner):
     assert float(read_history(history)[0]["speed"]) == 1000
 
 
+def search_with(tuner, script, *flags):
+    history = tuner.path(".csv")
+    tuner.call("tuner-search", "run", *flags, f"--history={history}", "--", "sh", "-c", script)
+    return read_history(history)
+
+
+def test_it_finds_a_best_value_inside_a_range(tuner):
+    script = "echo step_time_s: $((400 + (TUNER_A - 37) * (TUNER_A - 37)))"
+    assert float(search_with(tuner, script, "--tune=a=0..64")[0]["step_time_s"]) < 410
+
+
+def test_it_gives_up_on_a_setting_that_crashes(tuner):
+    script = '[ "$TUNER_TP" != 1 ] && echo step_time_s: $((TUNER_TP + TUNER_PP))'
+    history = search_with(tuner, script, f"--candidates={write_table(tuner, sweep())}")
+    assert 0 < [row["status"] for row in history].count("failed") <= 4
+
+
+def test_it_gives_up_on_a_command_that_is_broken(tuner):
+    with pytest.raises(Refusal, match="no module") as caught:
+        search_with(tuner, "echo error: no module; exit 1", "--tune=a=1..50")
+    assert sum(path.name == "output.log" for path in caught.value.new_files) == 6
+
+
+def test_predictions_in_the_table_guide_it_where_it_knows_no_model(tuner):
+    rows = [{"a": name, "predicted_step_time_s": 9 - index} for index, name in enumerate("uvwxyz")]
+    history = search_with(tuner, "echo step_time_s: 1", f"--candidates={write_table(tuner, rows)}")
+    assert in_order(history)[0]["a"] == "z"
+
+
 @pytest.fixture
 def own(tuner):
     graph = Transformer(layers=3, length=32).build(4).graph
@@ -126,7 +155,7 @@ def test_a_trial_above_the_memory_limit_has_failed(tuner, own):
 
 @pytest.mark.parametrize(
     ("flag", "cause"),
-    [("--tune=colour=red", "colour"), ("--steps=1", "--steps"), ("--target=paddle", "command")],
+    [("--tune=colour=red", "colour"), ("--steps=1", "--steps"), ("--tune=amp_level=O1,O3", "O3"), ("--metric=loss", "--metric"), ("--target=paddle", "command")],
 )
 def test_what_tuner_run_cannot_try_is_refused(own, flag, cause):
     with refused(cause):

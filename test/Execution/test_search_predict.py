@@ -73,8 +73,8 @@ def test_awkward_shapes_on_every_device(tuner):
 
 
 def test_a_size_in_the_name_is_the_memory(tuner):
-    rows = [JOB | {"gpu": name} for name in ("H100-SXM-96GB", "h100-8gb")]
-    assert [row["predicted_status"] for row in predict(tuner, rows)] == ["ok", "oom"]
+    rows = [JOB | {"gpu": name} for name in ("H100-SXM-96GB", "h100-8gb", "A100 (8 GB)")]
+    assert [row["predicted_status"] for row in predict(tuner, rows)] == ["ok", "oom", "oom"]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_size_in_the_name_is_the_memory(tuner):
         ({"gpu": "v100", "dtype": "bf16"}, ["v100", "bf16"]),
         ({"layers": 3, "pp": 4}, [4, 3, "layers"]),
         ({"kv_heads": 5}, ["kv_heads", "divisor"]),
-        ({"schedule": "zb-v"}, ["zb-v", "chunks"]),
+        ({"schedule": "zb-v", "vpp": 1}, ["zb-v", "chunks"]),
     ],
 )
 def test_a_bad_cell_is_named_with_its_line(tuner, cells, causes):
@@ -103,13 +103,14 @@ def test_a_few_runs_adapt_it_to_another_cluster(tuner):
     assert error(calibrated, unseen) < 0.3 * error(predict(tuner, unseen), unseen)
 
 
-@pytest.mark.parametrize("stray", [1, 1.5])
+@pytest.mark.parametrize("stray", [1, 3, 1000])
 def test_calibration_spares_a_good_prediction(tuner, stray):
     rows = measure(tuner, sweep(), b"version: 1\nslowness: 1\n")
     noise = np.random.default_rng(0).normal(1, 0.02, 5) * [stray, 1, 1, 1, 1]
     seen = [row | {"step_time_s": row["step_time_s"] * by} for row, by in zip(rows[::7], noise, strict=False)]
     calibrated = predict(tuner, rows, f"--calibrate={write_table(tuner, seen)}")
-    assert error(calibrated, rows) < (0.02 if stray == 1 else 0.12)
+    assert error(calibrated, rows) < 0.02
+    assert ("left out" in tuner.messages) == (stray > 1)
 
 
 def test_a_run_that_ran_out_of_memory_moves_the_verdict(tuner):
@@ -137,3 +138,15 @@ def test_bad_calibrations_are_refused(tuner):
         constants = tuner.write(".yaml", b"version: 1\n" + text)
         with refused(":2:", cause):
             tuner.call("tuner-search", "predict", table, f"--constants={constants}")
+
+
+def test_a_run_on_another_device_is_read_as_that(tuner):
+    runs = write_table(tuner, measure(tuner, [JOB], b"version: 1\nslowness: 1\n"))
+    plain = predict(tuner, [JOB], "--device=h100")
+    calibrated = predict(tuner, [JOB], "--device=h100", f"--calibrate={runs}")
+    np.testing.assert_allclose(seconds(calibrated), seconds(plain), rtol=0.01)
+
+
+def test_the_target_of_a_table_is_its_software(tuner):
+    named, flagged = predict(tuner, [JOB | {"target": "tuner"}]), predict(tuner, [JOB], "--software=tuner")
+    assert seconds(named) == seconds(flagged) < seconds(predict(tuner, [JOB]))

@@ -25,7 +25,7 @@
 // DEFINE: %{a100} = tuner-opt %s --attach-device=name=a100
 // RUN: %{a100} --amp-bf16 | %{report} | FileCheck %s --check-prefix=NARROW
 // RUN: %{a100} --amp-fp16 | %{report} | FileCheck %s --check-prefix=NARROW
-// NARROW: "step_seconds": 0.000{{[23]}}
+// NARROW: "step_seconds": 0.0001
 
 // RUN: tuner-translate --export-html %t.plan | FileCheck %s --check-prefix=PAGE
 // PAGE:     <!DOCTYPE html>

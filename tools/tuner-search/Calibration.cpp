@@ -1,6 +1,7 @@
 #include "tuner-search/Calibration.h"
 
 #include "Search/PartCosts.h"
+#include "Support/Quantities.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -49,7 +50,25 @@ FailureOr<std::vector<Case>> tuner::readMeasured(StringRef path,
                                                  CaseReader &reader) {
   storage::Table table = readRuns(path);
   keepMeasured(table);
-  return reader.read(table);
+  return reader.read(table, /*isMeasured=*/true);
+}
+
+FailureOr<Constants> tuner::calibrate(const std::vector<Case> &runs,
+                                      const Constants &prior) {
+  FailureOr<Constants> fitted =
+      runs.empty() ? prior : fitConstants(runs, prior, {});
+  for (Case run : runs) {
+    if (failed(fitted) || run.fits != false)
+      continue;
+    run.job.constants = &*fitted;
+    if (FailureOr<Estimate> result = estimate(run.job, run.layout);
+        succeeded(result) && result->fits)
+      emitWarning(run.loc)
+          << "this run was out of memory, but is still predicted to need only "
+          << formatBytes(result->getPeakBytes())
+          << "; give plan a --memory-limit below that";
+  }
+  return fitted;
 }
 
 FailureOr<Constants> CalibrationFlags::readPrior(CaseReader &reader) const {
@@ -66,5 +85,5 @@ FailureOr<Constants> CalibrationFlags::apply(CaseReader &reader) const {
   FailureOr<std::vector<Case>> runs = readMeasured(measured, reader);
   if (failed(runs))
     return failure();
-  return fitConstants(*runs, *prior, {});
+  return calibrate(*runs, *prior);
 }

@@ -18,6 +18,10 @@ storage::Table readRuns(StringRef path);
 FailureOr<std::vector<search::Case>> readMeasured(StringRef path,
                                                   search::CaseReader &reader);
 
+/// Warns of a run out of memory that the result does not explain.
+FailureOr<Constants> calibrate(const std::vector<search::Case> &runs,
+                               const Constants &prior);
+
 struct CalibrationFlags {
   /// The constants of the reader's software, or of the file.
   FailureOr<Constants> readPrior(search::CaseReader &reader) const;

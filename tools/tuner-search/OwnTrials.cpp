@@ -71,6 +71,18 @@ static void checkVariables(const trials::Space &space) {
   }
 }
 
+static void checkLayouts(const storage::Table &candidates,
+                         search::CaseReader &reader) {
+  FailureOr<std::vector<search::Case>> cases = reader.read(candidates);
+  if (failed(cases))
+    throw storage::Error("--tune makes a candidate that is no layout");
+  for (const search::Case &each : *cases)
+    if (each.layout.precision == search::Precision::FP8 ||
+        each.layout.recompute == search::Recompute::Selective)
+      throw storage::Error(
+          "--tune: tuner has neither fp8 nor selective recompute");
+}
+
 static void readReport(const path &file, std::optional<double> limit,
                        trials::Trial &trial) {
   if (trial.fate != trials::Fate::Ok)
@@ -112,6 +124,7 @@ void tuner::runOwnTrials(trials::Job &job, const std::string &model,
     throw storage::Error(
         "--steps must be 2 or more, since the first is not timed");
   checkVariables(job.space);
+  checkLayouts(job.candidates, reader);
 
   trials::Command import = {findTool("tuner-translate"), "--import-onnx",
                             model};

@@ -76,7 +76,9 @@ static NamedCells describeRun(const Problem &problem,
 }
 
 storage::Table PlanReport::tabulate() const {
-  NamedCells common = {{"source", "plan"}, {"model", name}};
+  NamedCells common = {{"source", "plan"},
+                       {"model", name},
+                       {"target", problem.target->name.str()}};
   llvm::append_range(common, describeModel(problem));
   llvm::append_range(common, describeCluster(problem));
   storage::Table table;

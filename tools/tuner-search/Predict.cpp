@@ -68,8 +68,7 @@ static void setColumn(storage::Table &table, StringRef name,
 static FailureOr<std::vector<Estimate>> estimateAll(ArrayRef<Case> cases,
                                                     std::vector<Case> runs,
                                                     const Constants &prior) {
-  FailureOr<Constants> fitted =
-      runs.empty() ? prior : fitConstants(runs, prior, {});
+  FailureOr<Constants> fitted = calibrate(runs, prior);
   if (failed(fitted))
     return failure();
   std::vector<Estimate> estimates;
@@ -106,6 +105,8 @@ LogicalResult tuner::predictCommand(ArrayRef<const char *> arguments) {
   if (failed(flags.configure(reader, workspace.getContext())))
     return failure();
   storage::Table table = readRuns(input);
+  if (!flags.software.getNumOccurrences())
+    reader.setSoftware(readSoftware(table).value_or(flags.software));
   FailureOr<std::vector<Case>> cases = reader.read(table);
   if (failed(cases))
     return failure();
@@ -172,6 +173,9 @@ LogicalResult tuner::fitCommand(ArrayRef<const char *> arguments) {
   CaseReader reader(workspace.getContext());
   if (failed(flags.configure(reader, workspace.getContext())))
     return failure();
+  if (!flags.software.getNumOccurrences() && inputs.front() != "-")
+    reader.setSoftware(
+        readSoftware(readRuns(inputs.front())).value_or(flags.software));
   FailureOr<Constants> constants = flags.calibration.readPrior(reader);
   std::vector<std::vector<Case>> groups;
   for (StringRef path : inputs) {

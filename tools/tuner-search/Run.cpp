@@ -166,6 +166,9 @@ static void checkFlags(const Flags &flags, const Command &command) {
   if (flags.model.empty() || !command.empty())
     refuseGiven({&flags.own.data, &flags.own.steps, &flags.own.launcher},
                 "needs --model, and no command");
+  if (!flags.model.empty() && command.empty())
+    refuseGiven({&flags.metric, &flags.maximizes},
+                "needs a command; tuner-run's trials are scored by their time");
   if (!flags.model.empty())
     return refuseGiven({&flags.candidates}, "does not go with --model");
   if (flags.config.empty())
@@ -262,6 +265,9 @@ static void runJob(const Flags &flags, Job job) {
   if (flags.maximizes)
     job.objective.direction = Direction::Maximize;
   job.algorithm = flags.algorithm;
+  for (const std::string &column : job.candidates.columns)
+    if (StringRef(column).starts_with("predicted_"))
+      job.derivedColumns.push_back(column);
   runSearch(std::move(job), getSettings(flags));
 }
 
@@ -271,6 +277,10 @@ static FailureOr<Request> prepare(Flags &flags, const Command &command,
   MLIRContext &context = reader.getContext();
   if (!flags.target.empty())
     reader.setSoftware(findTarget(flags.target).software);
+  else if (!flags.candidates.empty())
+    reader.setSoftware(
+        search::readSoftware(readCandidates(flags.candidates.getValue()))
+            .value_or(reader.getSoftware()));
   if (flags.model.empty()) {
     if (!flags.space.device.empty()) {
       FailureOr<Device> device = findDevice(flags.space.device, context);

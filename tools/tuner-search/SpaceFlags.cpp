@@ -252,10 +252,10 @@ const Target &tuner::findTarget(StringRef name) {
 
 /// The measured runs are of this cluster, whatever the limit on memory, and for
 /// a graph of this model.
-static FailureOr<Constants> calibrate(const SpaceFlags &flags,
-                                      const CalibrationFlags &calibration,
-                                      const Problem &problem,
-                                      MLIRContext &context) {
+static FailureOr<Constants> calibrateFor(const SpaceFlags &flags,
+                                         const CalibrationFlags &calibration,
+                                         const Problem &problem,
+                                         MLIRContext &context) {
   FailureOr<Device> unlimited = findDevice(flags.device, context);
   if (failed(unlimited))
     return failure();
@@ -298,7 +298,7 @@ FailureOr<Request> SpaceFlags::read(StringRef path, const Target &target,
   request.model = std::move(*model);
   problem.job.model = request.model.get();
   FailureOr<Constants> constants =
-      calibrate(*this, calibration, problem, context);
+      calibrateFor(*this, calibration, problem, context);
   if (failed(constants))
     return failure();
   request.constants = std::make_unique<Constants>(*constants);
