@@ -48,7 +48,7 @@ def write_inputs(folder: Path) -> None:
 def search(folder: Path, name: str, options: argparse.Namespace, *flags: str) -> list[Row]:
     """The history, with the best trial first."""
     history = folder / f"{name}.csv"
-    job = [f"--model={folder}/model.onnx", f"--data={folder}/data.safetensors", "--steps=4"]
+    job = [f"--model={folder}/model.onnx", f"--data={folder}/data.safetensors", "--steps=5"]
     job += [f"--gpus={options.ranks}", f"--global-batch-size={ROWS}", "--schedule=1f1b"]
     job += [f"--memory-limit={options.memory_limit}", f"--history={history}"]
     harness.run([options.bin / "tuner-search", "run", *job, *flags])

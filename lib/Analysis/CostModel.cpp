@@ -42,7 +42,8 @@ CostModel::CostModel(const Device &device, const Constants &constants)
       networkRate(constants.networkShare *
                   device.networkBandwidth.value_or(kNetworkBandwidth)),
       nodeSize(device.nodeSize.value_or(std::numeric_limits<int64_t>::max())),
-      libraries(device.fp16.rate ? Libraries::WithFP16 : Libraries::BF16Only) {}
+      libraries(device.fp16.rate ? Libraries::WithFP16 : Libraries::BF16Only),
+      linkOverlap(device.linkOverlap.value_or(1)) {}
 
 FailureOr<CostModel> CostModel::get(ModuleOp module) {
   FailureOr<Device> device = Device::getAttached(module);

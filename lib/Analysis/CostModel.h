@@ -44,6 +44,8 @@ public:
   /// Between the ranks with these numbers.
   double timeMessage(double bytes, int64_t from, int64_t to) const;
 
+  /// As in `Device`.
+  double getLinkOverlap() const { return linkOverlap; }
   Libraries getLibraries() const { return libraries; }
   /// What the device's makers state, in FLOP/s.
   double getPeakRate(Work::Format format) const;
@@ -59,6 +61,7 @@ private:
   double bestShare, memoryRate, linkRate, networkRate;
   int64_t nodeSize;
   Libraries libraries;
+  double linkOverlap;
   DictionaryAttr profile;
 };
 

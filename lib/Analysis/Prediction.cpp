@@ -98,6 +98,7 @@ private:
   double occupy(double &linkIsFree, Operation *op, double seconds) {
     double start = std::max(now, linkIsFree);
     result.communication.push_back({op, start, linkIsFree = start + seconds});
+    now += (1 - network.model.getLinkOverlap()) * seconds;
     return linkIsFree;
   }
 

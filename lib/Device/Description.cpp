@@ -11,11 +11,17 @@ using namespace tuner;
 constexpr int64_t kFormatVersion = 1;
 
 ArrayRef<StringLiteral> tuner::getDeviceKeys() {
-  static constexpr auto kKeys = std::to_array<StringLiteral>(
-      {"version", "name", "description", "memory", "memory_bandwidth",
-       "link_bandwidth", "node_size", "network_bandwidth", "best_share", "f32_rate", "fp16_rate", "fp16_ops",
-       "fp16_forward_ops", "fp16_missing_ops", "bf16_rate", "bf16_ops",
-       "bf16_forward_ops", "bf16_missing_ops", "unverified"});
+  static constexpr auto kKeys =
+      std::to_array<StringLiteral>({"version",           "name",
+                                    "description",       "memory",
+                                    "memory_bandwidth",  "link_bandwidth",
+                                    "link_overlap",      "node_size",
+                                    "network_bandwidth", "best_share",
+                                    "f32_rate",          "fp16_rate",
+                                    "fp16_ops",          "fp16_forward_ops",
+                                    "fp16_missing_ops",  "bf16_rate",
+                                    "bf16_ops",          "bf16_forward_ops",
+                                    "bf16_missing_ops",  "unverified"});
   return kKeys;
 }
 
@@ -36,18 +42,23 @@ static LogicalResult readQuantity(const Field &field, StringRef unit,
          << "'";
 }
 
-static LogicalResult readCount(const Field &field, std::optional<int64_t> &count) {
+static LogicalResult readCount(const Field &field,
+                               std::optional<int64_t> &count) {
   if (llvm::to_integer(field.values.front(), count.emplace(), 10) && *count > 0)
     return success();
-  return emitError(field.loc) << "'" << field.key << "' must be a whole number above 0, got '"
-                              << field.values.front() << "'";
+  return emitError(field.loc)
+         << "'" << field.key << "' must be a whole number above 0, got '"
+         << field.values.front() << "'";
 }
 
-static LogicalResult readShare(const Field &field, std::optional<double> &share) {
-  if (llvm::to_float(field.values.front(), share.emplace()) && *share > 0 && *share <= 1)
+static LogicalResult readShare(const Field &field,
+                               std::optional<double> &share) {
+  if (llvm::to_float(field.values.front(), share.emplace()) && *share > 0 &&
+      *share <= 1)
     return success();
-  return emitError(field.loc) << "'" << field.key << "' must be above 0 and at most 1, got '"
-                              << field.values.front() << "'";
+  return emitError(field.loc)
+         << "'" << field.key << "' must be above 0 and at most 1, got '"
+         << field.values.front() << "'";
 }
 
 static LogicalResult readSupport(const Field &field, StringRef key,
@@ -99,8 +110,9 @@ static LogicalResult readField(const Field &field, Device &device) {
                              .Default(&device.memoryBandwidth));
   if (key == "node_size")
     return readCount(field, device.nodeSize);
-  if (key == "best_share")
-    return readShare(field, device.bestShare);
+  if (key == "best_share" || key == "link_overlap")
+    return readShare(field, key == "best_share" ? device.bestShare
+                                                : device.linkOverlap);
   if (key != "unverified") {
     (key == "name" ? device.name : device.description) = field.values.front();
     return success();

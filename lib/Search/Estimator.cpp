@@ -290,8 +290,11 @@ FailureOr<Estimate> search::estimate(const Job &job, const Layout &layout) {
   const Workload *workload = model.getWorkload(layout.microBatch, variant);
   if (!workload)
     return failure();
-  Constants usual = getUsualConstants(job.software);
-  return StepEstimator(job, layout, job.constants ? *job.constants : usual,
-                       named, *workload)
-      .run();
+  Constants constants =
+      job.constants ? *job.constants : getUsualConstants(job.software);
+  for (double *overlap : {&constants.tensorOverlap, &constants.gradientOverlap,
+                          &constants.shardOverlap, &constants.gatherOverlap,
+                          &constants.messageOverlap})
+    *overlap *= job.device.linkOverlap.value_or(1);
+  return StepEstimator(job, layout, constants, named, *workload).run();
 }

@@ -52,6 +52,8 @@ struct Device {
   std::optional<double> networkBandwidth;
   /// The share of the rates that the best contraction reaches.
   std::optional<double> bestShare;
+  /// The share of a transfer during which the device can compute.
+  std::optional<double> linkOverlap;
   TypeSupport fp16, bf16;
   /// The keys whose figures are disputed, derived or from third parties.
   SmallVector<std::string> unverified;

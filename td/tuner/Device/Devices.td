@@ -38,6 +38,7 @@ class Device<string name, string description> {
   string Memory = "";
   string MemoryBandwidth = "";
   string LinkBandwidth = "";
+  string LinkOverlap = "";
   string NodeSize = "8";
   string NetworkBandwidth = "";
   string BestShare = "";
@@ -51,6 +52,7 @@ class Device<string name, string description> {
     Scalar<"memory", Memory>.text,
     Scalar<"memory_bandwidth", MemoryBandwidth>.text,
     Scalar<"link_bandwidth", LinkBandwidth>.text,
+    Scalar<"link_overlap", LinkOverlap>.text,
     Scalar<"node_size", NodeSize>.text,
     Scalar<"network_bandwidth", NetworkBandwidth>.text,
     Scalar<"best_share", BestShare>.text,
@@ -67,7 +69,9 @@ def BuiltinDevices : GenericTable {
 
 def : Device<"cpu", "An x86-64 core with AVX-512 and bf16"> {
   let MemoryBandwidth = "20 GB/s";
-  let LinkBandwidth = "10 GB/s";
+  let LinkBandwidth = "2 GB/s";
+  // The core itself copies and adds.
+  let LinkOverlap = "0.1";
   let NodeSize = "";
   let F32Rate = "100 GFLOP/s";
   let BF16 = Support<"200 GFLOP/s">;
