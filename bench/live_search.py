@@ -78,7 +78,8 @@ def main() -> None:
     best = min(times.values())
     rows = [
         [*(row[key] for key in LAYOUT), row["job_id"], row["predicted_step_time_s"], f"{times[row['candidate']]:.3f}"]
-        for row in sorted(guided, key=lambda row: times[row["candidate"]])
+        for row in guided
+        if row["job_id"]
     ]
     print(harness.markdown_table([*LAYOUT, "trial", "predicted s", "measured s"], rows, labels=0))
     print(f"\nThe choice takes {times[guided[0]['candidate']] / best:.3f} of the best of {len(times)}.")

@@ -109,8 +109,8 @@ static void readReport(const path &file, std::optional<double> limit,
                    formatBytes(*limit);
     return;
   }
-  std::sort(seconds.begin() + 1, seconds.end());
-  trial.score = seconds[seconds.size() / 2];
+  // Other work on the machine only ever adds to a step.
+  trial.score = *llvm::min_element(ArrayRef(seconds).drop_front());
 }
 
 void tuner::runOwnTrials(trials::Job &job, const std::string &model,
