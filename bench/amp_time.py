@@ -57,8 +57,8 @@ from pathlib import Path
 from typing import Any
 
 import compile_time
-import harness
 import graphs
+import harness
 import paddle
 from paddle.static.amp import fp16_lists, fp16_utils
 

@@ -135,7 +135,9 @@ def main() -> None:
                     for out in sorted(set(folds))
                 ]
             columns[title] = score([row for job in jobs for row in job.result()[1]])
-    table = [[*key, *(each.get(key, "") for each in columns.values())] for key in columns["in the fit"]]
+    table = [
+        [*key, *(each.get(key, "") for each in columns.values())] for key in columns["in the fit"]
+    ]
     print(constants)
     print(harness.markdown_table(["source", "figure", *columns], table, labels=2))
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Has `tuner-search run` find a layout on this machine, and compares it with the best of all.
 
-The model is a Llama with random weights. The guided search runs first. Then every candidate runs
-several times, and the least of its times counts. The search's choice is judged by those times, so
-that a lucky trial gains it nothing.
+The model is a Llama with random weights. The guided search runs first, and then every candidate.
+The best of many noisy times is too good, so the fastest few and the search's choice then run again
+in turns, and their medians count.
 
-Needs onnx and, for more than one rank, mpirun.
+Needs onnx and mpirun.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from __future__ import annotations
 import argparse
 import csv
 import json
+import statistics
 import struct
 import tempfile
 from pathlib import Path
@@ -24,8 +25,17 @@ import numpy as np
 Row = dict[str, str]
 
 SIZE = graphs.Dimensions(6, 384, 6, 6, 1024, 4096, 256)
-ROWS = 8
-LAYOUT = ("micro_batch", "dp", "tp", "pp", "vpp", "sharding_stage", "recompute", "sequence_parallel")
+ROWS, STEPS, FINALISTS = 8, 5, 4
+LAYOUT = (
+    "micro_batch",
+    "dp",
+    "tp",
+    "pp",
+    "vpp",
+    "sharding_stage",
+    "recompute",
+    "sequence_parallel",
+)
 
 
 def write_inputs(folder: Path) -> None:
@@ -37,18 +47,24 @@ def write_inputs(folder: Path) -> None:
     tokens = random.integers(SIZE.vocabulary, size=(2, ROWS, SIZE.tokens)).astype("<i8")
     size = tokens[0].nbytes
     entries = {
-        name: {"dtype": "I64", "shape": tokens.shape[1:], "data_offsets": [i * size, (i + 1) * size]}
+        name: {
+            "dtype": "I64",
+            "shape": tokens.shape[1:],
+            "data_offsets": [i * size, (i + 1) * size],
+        }
         for i, name in enumerate(("input_ids", "labels"))
     }
     header = json.dumps(entries).encode()
     header += b" " * (-len(header) % 8)
-    (folder / "data.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + tokens.tobytes())
+    (folder / "data.safetensors").write_bytes(
+        struct.pack("<Q", len(header)) + header + tokens.tobytes()
+    )
 
 
 def search(folder: Path, name: str, options: argparse.Namespace, *flags: str) -> list[Row]:
     """The history, with the best trial first."""
     history = folder / f"{name}.csv"
-    job = [f"--model={folder}/model.onnx", f"--data={folder}/data.safetensors", "--steps=5"]
+    job = [f"--model={folder}/model.onnx", f"--data={folder}/data.safetensors", f"--steps={STEPS}"]
     job += [f"--gpus={options.ranks}", f"--global-batch-size={ROWS}", "--schedule=1f1b"]
     job += [f"--memory-limit={options.memory_limit}", f"--history={history}"]
     harness.run([options.bin / "tuner-search", "run", *job, *flags])
@@ -56,33 +72,51 @@ def search(folder: Path, name: str, options: argparse.Namespace, *flags: str) ->
         return list(csv.DictReader(file))
 
 
+def run_again(folder: Path, row: Row, options: argparse.Namespace) -> float:
+    """The fastest step of the plan that the exhaustive search left in the trial's folder."""
+    plan, report = (
+        folder / "all.csv.trials" / f"trial-{row['job_id']}" / "plan.mlirbc",
+        folder / "report.json",
+    )
+    flags = [f"--data={folder}/data.safetensors", f"--steps={STEPS}", f"--report={report}"]
+    harness.run([options.bin / "tuner-run", plan, *flags], ["mpirun", "-n", str(options.ranks)])
+    return float(min(json.loads(report.read_text())["step_seconds"][1:]))
+
+
 def main() -> None:
     parser = harness.make_parser(__doc__)
     parser.add_argument("--ranks", type=harness.positive, default=2)
     parser.add_argument("--memory-limit", default="220MiB", help="(default: %(default)s)")
     parser.add_argument("--trials", type=harness.positive, default=5)
-    parser.add_argument("--rounds", type=harness.positive, default=2)
+    parser.add_argument("--rounds", type=harness.positive, default=5)
     options = parser.parse_args()
-    harness.require_binaries(options.bin, "tuner-search", "tuner-translate", "tuner-opt", "tuner-run")
+    harness.require_binaries(
+        options.bin, "tuner-search", "tuner-translate", "tuner-opt", "tuner-run"
+    )
 
-    times: dict[str, float] = {}
     with tempfile.TemporaryDirectory(prefix="tuner-bench-") as name:
         folder = Path(name)
         write_inputs(folder)
-        guided = search(folder, "guided", options, f"--max-trials={options.trials}")
-        for number in range(options.rounds):
-            for row in search(folder, f"all{number}", options, "--algorithm=grid", "--max-trials=1000"):
-                seconds = float(row["step_time_s"]) if row["status"] == "ok" else np.inf
-                times[row["candidate"]] = min(times.get(row["candidate"], np.inf), seconds)
+        choice = search(folder, "guided", options, f"--max-trials={options.trials}")[0]["candidate"]
+        everything = search(folder, "all", options, "--algorithm=grid", "--max-trials=1000")
+        finalists = {
+            row["candidate"]: row
+            for place, row in enumerate(everything)
+            if place < FINALISTS or row["candidate"] == choice
+        }
+        rounds = [
+            {key: run_again(folder, row, options) for key, row in finalists.items()}
+            for _ in range(options.rounds)
+        ]
 
-    best = min(times.values())
+    times = {key: statistics.median(each[key] for each in rounds) for key in finalists}
     rows = [
-        [*(row[key] for key in LAYOUT), row["job_id"], row["predicted_step_time_s"], f"{times[row['candidate']]:.3f}"]
-        for row in guided
-        if row["job_id"]
+        [*(row[column] for column in LAYOUT), f"{times[key]:.3f}", "yes" if key == choice else ""]
+        for key, row in finalists.items()
     ]
-    print(harness.markdown_table([*LAYOUT, "trial", "predicted s", "measured s"], rows, labels=0))
-    print(f"\nThe choice takes {times[guided[0]['candidate']] / best:.3f} of the best of {len(times)}.")
+    print(harness.markdown_table([*LAYOUT, "seconds", "chosen"], rows, labels=0))
+    ratio = times[choice] / min(times.values())
+    print(f"\nThe choice takes {ratio:.3f} of the best of {len(everything)}.")
     print(f"CPU: {harness.cpu_name()}.")
 
 

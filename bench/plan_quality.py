@@ -99,7 +99,11 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     harness.require_binaries(options.bin, "tuner-translate", "tuner-opt")
-    choices = ["schedule=1f1b cuts=even", "schedule=zb-v cuts=even", f"schedule=auto {options.auto}"]
+    choices = [
+        "schedule=1f1b cuts=even",
+        "schedule=zb-v cuts=even",
+        f"schedule=auto {options.auto}",
+    ]
     rows, ratios = [], []
     for name, case in CASES.items():
         with tempfile.TemporaryDirectory(prefix="tuner-bench-") as folder:

@@ -76,7 +76,13 @@ def plan(folder: Path, options: argparse.Namespace) -> None:
     split += f" schedule={options.schedule} cuts=blocks"
     for tool, *arguments in (
         ["tuner-translate", "--import-onnx", "model.onnx", "--loss=cross-entropy", "-o=step.mlir"],
-        ["tuner-opt", "step.mlir", "--attach-device=name=cpu", f"--pipeline-split={split}", "-o=plan.mlir"],
+        [
+            "tuner-opt",
+            "step.mlir",
+            "--attach-device=name=cpu",
+            f"--pipeline-split={split}",
+            "-o=plan.mlir",
+        ],
         ["tuner-translate", "plan.mlir", "--export-schedule-csv", "-o=schedule.csv"],
         ["tuner-translate", "plan.mlir", "--export-split-points", "-o=split.json"],
     ):

@@ -1,5 +1,6 @@
 #include "Analysis/Work.h"
 
+#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InterleavedRange.h"
 #include "llvm/Support/xxhash.h"

@@ -32,7 +32,8 @@ public:
   /// Divides by `L`.
   Vector whiten(Vector values) const {
     for (size_t i = 0; i < rows.size(); ++i)
-      values[i] = (values[i] - dot(std::span(values).first(i), rows[i])) / rows[i][i];
+      values[i] =
+          (values[i] - dot(std::span(values).first(i), rows[i])) / rows[i][i];
     return values;
   }
 

@@ -21,7 +21,8 @@ public:
         b(builder, module.getLoc()) {}
 
   void build() {
-    auto ids = RankedTensorType::get({rows, shape.tokens}, builder.getI64Type());
+    auto ids =
+        RankedTensorType::get({rows, shape.tokens}, builder.getI64Type());
     program = b.create<ProgramOp>(
         "step", builder.getFunctionType({ids, ids}, {}),
         builder.getStrArrayAttr({"tokens", "labels"}),
@@ -66,8 +67,9 @@ private:
     std::string path = (scope + "." + name).str();
     OpBuilder declarations(program);
     ParameterOp::create(declarations, b.getLoc(), path, /*frozen=*/false,
-                        getFloats(sizes), /*no_decay=*/false, /*split=*/nullptr);
-    return b.create<ReadOp>(getFloats(sizes), path);
+                        getFloats(sizes), /*no_decay=*/false,
+                        /*split=*/nullptr);
+    return b.create<ReadOp>(getFloats(sizes), path).getResult();
   }
 
   Value embed(Value table) {
@@ -81,8 +83,10 @@ private:
   Value drop(Value x) {
     if (!isGPT)
       return x;
-    return b.create<DropoutOp>(x, b.create<RandomKeyOp>(streams++), kDropout,
-                               /*split=*/nullptr);
+    return b
+        .create<DropoutOp>(x, b.create<RandomKeyOp>(streams++), kDropout,
+                           /*split=*/nullptr)
+        .getResult();
   }
 
   Value normalize(const Twine &name, Value x) {
@@ -93,16 +97,17 @@ private:
           .getResult();
     return b
         .create<LayerNormOp>(x.getType(), statistic, statistic, x, scale,
-                             addParameter(name + ".bias", shape.hidden), kEpsilon)
+                             addParameter(name + ".bias", shape.hidden),
+                             kEpsilon)
         .getResult();
   }
 
   Value project(const Twine &name, Value x, int64_t width) {
     Value weight = addParameter(name + ".weight", {width, shapeOf(x).back()});
-    return b.create<MatmulOp>(
-        getFloats({rows, shape.tokens, width}), x, weight,
-        isGPT ? addParameter(name + ".bias", width) : Value(),
-        /*transpose_lhs=*/false, /*transpose_rhs=*/true);
+    return b.create<MatmulOp>(getFloats({rows, shape.tokens, width}), x, weight,
+                              isGPT ? addParameter(name + ".bias", width)
+                                    : Value(),
+                              /*transpose_lhs=*/false, /*transpose_rhs=*/true);
   }
 
   Value mix(Value x) {
@@ -114,14 +119,17 @@ private:
     return project("down", up, shape.hidden);
   }
 
-  /// Turns each pair of a head's halves by an angle that grows with the position.
+  /// Turns each pair of a head's halves by an angle that grows with the
+  /// position.
   Value rotate(Value x) {
     if (isGPT || shape.headSize < 2)
       return x;
     int64_t half = shape.headSize / 2;
     Value angles = b.cast(b.positions({shape.tokens, shape.headSize}, 0),
                           builder.getF32Type());
-    auto spread = [&](Value table) { return b.broadcast(table, shapeOf(x), {1, 3}); };
+    auto spread = [&](Value table) {
+      return b.broadcast(table, shapeOf(x), {1, 3});
+    };
     Value turned =
         b.concat({b.apply<NegOp>(b.slice(x, 3, half, shape.headSize - half)),
                   b.slice(x, 3, 0, half)},
@@ -143,35 +151,39 @@ private:
     Value key = rotate(split(b.slice(all, 3, group, 1), shape.kvHeads));
     Value value = split(b.slice(all, 3, group + 1, 1), shape.kvHeads);
     double scale = 1 / std::sqrt(static_cast<double>(size));
-    Value mixed =
-        shape.hasFlashAttention
-            ? b.create<AttentionOp>(query.getType(),
-                                    getFloats({rows, shape.heads, shape.tokens}),
-                                    query, key, value, /*bias=*/nullptr,
-                                    /*mask=*/nullptr, scale, /*causal=*/true)
-                  .getResult()
-            : attendInSteps(query, key, value, scale);
-    return project("out", b.reshape(mixed, {rows, shape.tokens, shape.heads * size}),
+    Value mixed = shape.hasFlashAttention
+                      ? b.create<AttentionOp>(
+                             query.getType(),
+                             getFloats({rows, shape.heads, shape.tokens}),
+                             query, key, value, /*bias=*/nullptr,
+                             /*mask=*/nullptr, scale, /*causal=*/true)
+                            .getResult()
+                      : attendInSteps(query, key, value, scale);
+    return project("out",
+                   b.reshape(mixed, {rows, shape.tokens, shape.heads * size}),
                    shape.hidden);
   }
 
   /// Gives each query head its own, with the heads before the tokens.
   Value putHeadsFirst(Value x) {
     int64_t heads = shapeOf(x)[2];
-    x = b.broadcast(x, {rows, shape.tokens, heads, shape.heads / heads, shape.headSize},
-                    {0, 1, 2, 4});
-    return b.transpose(b.reshape(x, {rows, shape.tokens, shape.heads, shape.headSize}),
-                       {0, 2, 1, 3});
+    x = b.broadcast(
+        x, {rows, shape.tokens, heads, shape.heads / heads, shape.headSize},
+        {0, 1, 2, 4});
+    return b.transpose(
+        b.reshape(x, {rows, shape.tokens, shape.heads, shape.headSize}),
+        {0, 2, 1, 3});
   }
 
   Value attendInSteps(Value query, Value key, Value value, double scale) {
     query = putHeadsFirst(query);
     key = putHeadsFirst(key);
     value = putHeadsFirst(value);
-    Value scores = b.mul(b.matmul(query, key, false, /*transposeRhs=*/true), scale);
+    Value scores =
+        b.mul(b.matmul(query, key, false, /*transposeRhs=*/true), scale);
     SmallVector<int64_t> square = {shape.tokens, shape.tokens};
-    Value isVisible =
-        b.compare(Predicate::LessEqual, b.positions(square, 1), b.positions(square, 0));
+    Value isVisible = b.compare(Predicate::LessEqual, b.positions(square, 1),
+                                b.positions(square, 0));
     scores = b.select(b.broadcast(isVisible, shapeOf(scores)), scores,
                       b.splatLike(scores, -1e4));
     Value weights = b.create<SoftmaxOp>(scores.getType(), scores, /*axis=*/3);
@@ -190,8 +202,8 @@ private:
 
 } // namespace
 
-OwningOpRef<ModuleOp> search::buildDecoder(const ModelShape &shape, int64_t rows,
-                                           MLIRContext &context) {
+OwningOpRef<ModuleOp> search::buildDecoder(const ModelShape &shape,
+                                           int64_t rows, MLIRContext &context) {
   context.loadDialect<TunerDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
   DecoderBuilder(shape, rows, *module).build();

@@ -35,7 +35,8 @@ private:
   ModelFacts facts;
   std::map<int64_t, Sample> samples;
   std::map<std::pair<int64_t, Variant>, Workload> workloads;
-  std::map<std::tuple<std::string, int32_t, int32_t, int32_t>, planning::Schedule>
+  std::map<std::tuple<std::string, int32_t, int32_t, int32_t>,
+           planning::Schedule>
       schedules;
 };
 

@@ -41,7 +41,9 @@ Sample Sample::take(OwningOpRef<ModuleOp> module) {
   size_t first = !hasBlocks || startsWithBlock(chain) ? 0 : cuts.front();
   size_t last = hasBlocks ? cuts.back() : chain.getOps().size();
   std::vector<bool> forbidden = chain.findForbiddenCuts();
-  llvm::erase_if(cuts, [&](size_t cut) { return cut >= forbidden.size() || forbidden[cut]; });
+  llvm::erase_if(cuts, [&](size_t cut) {
+    return cut >= forbidden.size() || forbidden[cut];
+  });
   cuts.push_back(chain.getOps().size());
 
   TunerDialect::StageAttrHelper annotations(program.getContext());
@@ -62,7 +64,8 @@ Sample Sample::take(OwningOpRef<ModuleOp> module) {
       continue;
     }
     for (Operation *op : kept = ops)
-      annotations.setAttr(op, builder.getI64IntegerAttr(std::ssize(sample.parts)));
+      annotations.setAttr(op,
+                          builder.getI64IntegerAttr(std::ssize(sample.parts)));
     sample.parts.push_back({1, isBlock});
   }
   eraseDeadOps(program);

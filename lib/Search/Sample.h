@@ -18,7 +18,9 @@ struct Sample {
   /// Takes a module with a forward program.
   static Sample take(OwningOpRef<ModuleOp> module);
 
-  ProgramOp getProgram() const { return *module.get().getOps<ProgramOp>().begin(); }
+  ProgramOp getProgram() const {
+    return *module.get().getOps<ProgramOp>().begin();
+  }
 
   /// Its `tuner.stage` annotations number the parts.
   OwningOpRef<ModuleOp> module;

@@ -74,7 +74,7 @@ static double sizeOf(Value value) {
   return static_cast<double>(countBytes(value.getType()));
 }
 
-/// Enters each part's parameters, FLOPs and input.
+/// Enters each part's parameters and input.
 static void countParts(const ForwardChain &chain, const Placement &placement,
                        std::vector<PartWork> &parts) {
   const Dataflow &dataflow = chain.getDataflow();
@@ -107,6 +107,10 @@ static void countParts(const ForwardChain &chain, const Placement &placement,
       llvm::append_range(pending, getInputs(source));
     }
   }
+}
+
+static void countFlops(const Dataflow &dataflow, const Placement &placement,
+                       std::vector<PartWork> &parts) {
   for (Operation *op : dataflow.getLiveOps())
     if (auto contraction = dyn_cast<ContractionOpInterface>(op))
       parts[placement.chunkOf.lookup(
@@ -232,6 +236,7 @@ FailureOr<Workload> Workload::measure(const Sample &sample,
   for (Sample::Part part : sample.parts)
     workload.parts.push_back({part});
   countParts(chain, *placement, workload.parts);
+  countFlops(dataflow, *placement, workload.parts);
   planning::Schedule schedule = planning::joinBackward(
       planning::orderOneAtATime(std::vector<int32_t>(placement->chunks),
                                 kMicroBatches),

@@ -95,5 +95,7 @@ def test_memory_is_as_predicted(tuner):
         predicted = [rank["peak_bytes"] for rank in tuner.describe(plan)["ranks"]]
         peaks[schedule] = tuner.run(plan, graph.data, "--threads=1").report["peak_bytes"]
         # The libraries' scratch memory comes on top.
-        np.testing.assert_allclose(predicted, peaks[schedule], rtol=0.01, atol=64 << 10, err_msg=schedule)
+        np.testing.assert_allclose(
+            predicted, peaks[schedule], rtol=0.01, atol=64 << 10, err_msg=schedule
+        )
     assert peaks["1f1b"][0] < peaks["eager-1f1b"][0] < peaks["fthenb"][0]

@@ -134,7 +134,9 @@ def own(tuner):
 
 def test_with_no_command_tuner_runs_each_trial(own):
     flags = ["--tune=amp_level=O1,O2", "--tune=recompute_configs.memory_limit=1GiB"]
-    trials, folder = own(*flags, "--micro-batch-size=2", "--recompute=none", "--algorithm=grid", "--schedule=1f1b")
+    trials, folder = own(
+        *flags, "--micro-batch-size=2", "--recompute=none", "--algorithm=grid", "--schedule=1f1b"
+    )
     assert [(row["amp_level"], row["status"]) for row in trials] == [("O1", "ok"), ("O2", "ok")]
     assert all(float(row["step_time_s"]) > 0 < float(row["peak_memory_gib"]) for row in trials)
     first, second = (each.read_text() for each in sorted(folder.glob("*/strategy.yaml")))
@@ -155,7 +157,13 @@ def test_a_trial_above_the_memory_limit_has_failed(tuner, own):
 
 @pytest.mark.parametrize(
     ("flag", "cause"),
-    [("--tune=colour=red", "colour"), ("--steps=1", "--steps"), ("--tune=amp_level=O1,O3", "O3"), ("--metric=loss", "--metric"), ("--target=paddle", "command")],
+    [
+        ("--tune=colour=red", "colour"),
+        ("--steps=1", "--steps"),
+        ("--tune=amp_level=O1,O3", "O3"),
+        ("--metric=loss", "--metric"),
+        ("--target=paddle", "command"),
+    ],
 )
 def test_what_tuner_run_cannot_try_is_refused(own, flag, cause):
     with refused(cause):

@@ -107,15 +107,22 @@ def test_a_few_runs_adapt_it_to_another_cluster(tuner):
 def test_calibration_spares_a_good_prediction(tuner, stray):
     rows = measure(tuner, sweep(), b"version: 1\nslowness: 1\n")
     noise = np.random.default_rng(0).normal(1, 0.02, 5) * [stray, 1, 1, 1, 1]
-    seen = [row | {"step_time_s": row["step_time_s"] * by} for row, by in zip(rows[::7], noise, strict=False)]
+    seen = [
+        row | {"step_time_s": row["step_time_s"] * by}
+        for row, by in zip(rows[::7], noise, strict=False)
+    ]
     calibrated = predict(tuner, rows, f"--calibrate={write_table(tuner, seen)}")
     assert error(calibrated, rows) < 0.02
     assert ("left out" in tuner.messages) == (stray > 1)
 
 
 def test_a_run_that_ran_out_of_memory_moves_the_verdict(tuner):
-    rows = [JOB | {"gpu": "a100-40gb", "micro_batch": 2, "seq_len": n} for n in range(2048, 8192, 256)]
-    *_, last = itertools.takewhile(lambda row: row["predicted_status"] == "ok", predict(tuner, rows))
+    rows = [
+        JOB | {"gpu": "a100-40gb", "micro_batch": 2, "seq_len": n} for n in range(2048, 8192, 256)
+    ]
+    *_, last = itertools.takewhile(
+        lambda row: row["predicted_status"] == "ok", predict(tuner, rows)
+    )
     runs = write_table(tuner, [last | {"status": "oom"}])
     assert predict(tuner, [last], f"--calibrate={runs}")[0]["predicted_status"] == "oom"
 
@@ -148,5 +155,8 @@ def test_a_run_on_another_device_is_read_as_that(tuner):
 
 
 def test_the_target_of_a_table_is_its_software(tuner):
-    named, flagged = predict(tuner, [JOB | {"target": "tuner"}]), predict(tuner, [JOB], "--software=tuner")
+    named, flagged = (
+        predict(tuner, [JOB | {"target": "tuner"}]),
+        predict(tuner, [JOB], "--software=tuner"),
+    )
     assert seconds(named) == seconds(flagged) < seconds(predict(tuner, [JOB]))

@@ -39,8 +39,8 @@ OwningOpRef<ModuleOp> importOnnx(const std::filesystem::path &path,
                                  const ImportOptions &options,
                                  MLIRContext &context);
 
-/// The rows of a micro-batch, if the graph fixes them. Throws `storage::Error` if
-/// it cannot be read.
+/// The rows of a micro-batch, if the graph fixes them. Throws `storage::Error`
+/// if it cannot be read.
 std::optional<int64_t> readFixedRows(const std::filesystem::path &path);
 
 /// Opens a model for its initializers, inline or external. Throws
