@@ -10,17 +10,19 @@ function(tuner_read_page_files variable)
 endfunction()
 
 # Joins files in Page/ into one string literal. The scripts share a scope, and
-# each may use those before it.
-function(tuner_embed_page output html)
+# each may use those before it. `html` has the sections that go into page.html.
+function(tuner_embed_page output subject html)
   tuner_read_page_files(style page.css)
   tuner_read_page_files(script common.js format.js widgets.js ${ARGN} tables.js)
-  tuner_read_page_files(skeleton ${html})
+  tuner_read_page_files(sections ${html})
+  tuner_read_page_files(skeleton page.html)
   string(CONFIGURE "${skeleton}" page @ONLY)
   file(CONFIGURE OUTPUT ${output} CONTENT "R\"page(@page@)page\"\n" @ONLY)
 endfunction()
 
-tuner_embed_page(Page.inc page.html data.js view.js headline.js timeline.js memory.js balance.js)
-tuner_embed_page(TradeOff.inc tradeoff.html tradeoff.js)
+tuner_embed_page(Page.inc "the step" step.html
+  data.js view.js headline.js timeline.js memory.js balance.js)
+tuner_embed_page(TradeOff.inc "the layouts" tradeoff.html tradeoff.js)
 
 add_tuner_library(TunerCharts PLAIN
   Escaping.cpp

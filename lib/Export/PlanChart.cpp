@@ -83,7 +83,7 @@ FailureOr<charts::Chart> tuner::chartPlan(PlanOp plan,
   return chart;
 }
 
-static LogicalResult draw(PlanOp plan, raw_ostream &stream,
+static LogicalResult draw(PlanOp plan, raw_ostream &stream, bool hasTables,
                           void (*write)(const charts::Chart &,
                                         std::ostream &)) {
   FailureOr<Prediction> prediction = predict(plan);
@@ -92,7 +92,9 @@ static LogicalResult draw(PlanOp plan, raw_ostream &stream,
   FailureOr<charts::Chart> chart = chartPlan(plan, *prediction);
   if (failed(chart))
     return failure();
-  chart->tables = {tabulateChunks(plan, *prediction), tabulatePrecision(plan)};
+  if (hasTables)
+    chart->tables = {tabulateChunks(plan, *prediction),
+                     tabulatePrecision(plan)};
   std::ostringstream text;
   write(*chart, text);
   stream << text.view();
@@ -100,9 +102,9 @@ static LogicalResult draw(PlanOp plan, raw_ostream &stream,
 }
 
 LogicalResult tuner::exportTrace(PlanOp plan, raw_ostream &stream) {
-  return draw(plan, stream, charts::writeTrace);
+  return draw(plan, stream, /*hasTables=*/false, charts::writeTrace);
 }
 
 LogicalResult tuner::exportHtml(PlanOp plan, raw_ostream &stream) {
-  return draw(plan, stream, charts::writePage);
+  return draw(plan, stream, /*hasTables=*/true, charts::writePage);
 }

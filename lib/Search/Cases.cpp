@@ -226,14 +226,13 @@ FailureOr<Device> CaseReader::findDevice(StringRef name, Location loc,
 }
 
 std::optional<Software> search::readSoftware(const storage::Table &table) {
-  std::optional<size_t> column = table.findColumn("target");
-  if (!column || table.rows.empty() ||
-      table.rows.front().cells[*column].empty())
+  if (table.rows.empty())
     return std::nullopt;
-  return StringRef(table.rows.front().cells[*column])
-                 .equals_insensitive("tuner")
-             ? Software::Tuner
-             : Software::Framework;
+  StringRef target = table.getCell(table.rows.front(), "target");
+  if (target.empty())
+    return std::nullopt;
+  return target.equals_insensitive("tuner") ? Software::Tuner
+                                            : Software::Framework;
 }
 
 FailureOr<Model *> CaseReader::findModel(const ModelShape &shape) {

@@ -36,6 +36,12 @@ std::optional<size_t> Table::findColumn(std::string_view name) const {
   return std::nullopt;
 }
 
+std::string_view Table::getCell(const Row &row, std::string_view column) const {
+  if (std::optional<size_t> index = findColumn(column))
+    return row.cells[*index];
+  return {};
+}
+
 static bool isBlank(std::string_view cell) { return trimCell(cell).empty(); }
 
 namespace {

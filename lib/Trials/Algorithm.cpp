@@ -10,9 +10,7 @@ bool Objective::admits(const Trial &trial) const {
 
 std::string_view Search::getCell(size_t candidate,
                                  std::string_view column) const {
-  if (std::optional<size_t> index = candidates.findColumn(column))
-    return candidates.rows[candidate].cells[*index];
-  return {};
+  return candidates.getCell(candidates.rows[candidate], column);
 }
 
 std::optional<size_t> Algorithm::pickWinner(const Search &search) const {

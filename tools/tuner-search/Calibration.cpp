@@ -28,15 +28,11 @@ storage::Table tuner::readRuns(StringRef path) {
 
 /// Drops the rows that did not run to a result, whose cells may be anything.
 static void keepMeasured(storage::Table &table) {
-  auto get = [&](const storage::Table::Row &row, StringRef name) -> StringRef {
-    std::optional<size_t> column = table.findColumn(name);
-    return column ? StringRef(row.cells[*column]) : "";
-  };
   llvm::erase_if(table.rows, [&](const storage::Table::Row &row) {
-    StringRef status = get(row, "status");
+    StringRef status = table.getCell(row, "status");
     if (status.empty())
-      return get(row, "step_time_s").empty() &&
-             get(row, "peak_memory_gib").empty();
+      return table.getCell(row, "step_time_s").empty() &&
+             table.getCell(row, "peak_memory_gib").empty();
     return !status.equals_insensitive("ok") &&
            !status.equals_insensitive("oom");
   });

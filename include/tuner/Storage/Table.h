@@ -22,6 +22,9 @@ struct Table {
   /// Ignores letter case, and takes a space or a hyphen for an underscore.
   std::optional<size_t> findColumn(std::string_view name) const;
 
+  /// Empty if there is no such column.
+  std::string_view getCell(const Row &row, std::string_view column) const;
+
   /// The file, for messages.
   std::string name;
   std::vector<std::string> columns;

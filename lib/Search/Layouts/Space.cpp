@@ -1,22 +1,16 @@
 #include "Search/Layouts/Space.h"
 
+#include "Planning/Divisors.h"
 #include "tuner/Planning/Schedule.h"
 
 #include <set>
 
 using namespace tuner;
 using namespace tuner::search;
+using planning::listDivisors;
 
 /// Beyond this, a number of chunks must divide the blocks evenly to be tried.
 constexpr int64_t kMaxUnevenChunks = 4;
-
-static std::vector<int64_t> listDivisors(int64_t number) {
-  std::set<int64_t> divisors = {1};
-  for (int64_t divisor = 1; divisor * divisor <= number; ++divisor)
-    if (number % divisor == 0)
-      divisors.insert({divisor, number / divisor});
-  return {divisors.begin(), divisors.end()};
-}
 
 /// The distinct values that are `given`, in rising order, or else `usual`.
 template <typename T>

@@ -3,6 +3,7 @@
 #ifndef TUNER_TRIALS_PADDLE_ALGORITHMS_H
 #define TUNER_TRIALS_PADDLE_ALGORITHMS_H
 
+#include "Planning/Divisors.h"
 #include "Trials/Paddle/Config.h"
 
 namespace tuner::trials::paddle {
@@ -16,8 +17,7 @@ struct Plan {
   bool runsReplicas = false;
 };
 
-/// In rising order.
-std::vector<int64_t> listDivisors(int64_t number);
+using planning::listDivisors;
 
 /// Each combination of the dimensions' values that uses all GPUs and divides
 /// the batch and the layers, in the order of `schedule_mode`. Throws, with the

@@ -32,16 +32,13 @@ static std::vector<std::string> listRankingColumns(const Config &config) {
 }
 
 storage::Table rankEstimates(const Config &config, storage::Table history) {
-  auto getCell = [&](const storage::Table::Row &row, std::string_view name) {
-    std::optional<size_t> column = history.findColumn(name);
-    return column ? row.cells[*column] : "";
-  };
   double sign = config.objective.direction == Direction::Minimize ? 1 : -1;
   std::multimap<double, storage::Table::Row> ranked;
   for (const storage::Table::Row &row : history.rows) {
     for (const std::string &column : listRankingColumns(config)) {
-      std::optional<double> estimate = parseNumber(getCell(row, column));
-      if (estimate && getCell(row, "sharding_overlap").empty()) {
+      std::optional<double> estimate =
+          parseNumber(history.getCell(row, column));
+      if (estimate && history.getCell(row, "sharding_overlap").empty()) {
         ranked.emplace(sign * *estimate, row);
         break;
       }

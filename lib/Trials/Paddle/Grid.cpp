@@ -13,14 +13,6 @@ namespace tuner::trials::paddle {
 constexpr size_t kMaxPrunedRows = 20'000;
 constexpr size_t kMaxCombinations = 5'000'000;
 
-std::vector<int64_t> listDivisors(int64_t number) {
-  std::set<int64_t> divisors;
-  for (int64_t divisor = 1; divisor * divisor <= number; ++divisor)
-    if (number % divisor == 0)
-      divisors.insert({divisor, number / divisor});
-  return {divisors.begin(), divisors.end()};
-}
-
 void forEachCustom(const Config &config, Layout layout,
                    const std::function<void(const Layout &)> &visit) {
   layout.custom.assign(config.custom.size(), 0);

@@ -15,8 +15,7 @@ namespace {
 /// A row in Paddle's column names, or in those of a table of layouts.
 struct RowReader {
   std::string getText(std::string_view column) const {
-    std::optional<size_t> index = table.findColumn(column);
-    return index ? row.cells[*index] : "";
+    return std::string(table.getCell(row, column));
   }
 
   [[noreturn]] void refuse(std::string_view column,
