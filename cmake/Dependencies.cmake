@@ -1,25 +1,34 @@
-find_package(MLIR REQUIRED CONFIG)
-if(NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "tuner needs MLIR 22, found ${LLVM_PACKAGE_VERSION} in ${MLIR_DIR}")
+# A project that builds MLIR in its own tree has the targets already.
+if(NOT TARGET MLIRIR)
+  find_package(MLIR REQUIRED CONFIG)
+endif()
+if(DEFINED LLVM_VERSION_MAJOR AND NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(WARNING "tuner is tested with MLIR 22 alone, and this is ${LLVM_VERSION_MAJOR}")
 endif()
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
-include(AddLLVM)
-include(AddMLIR)
 
-# ONNX's package refers to Protobuf's targets without finding them.
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED)
-find_package(nlohmann_json 3 REQUIRED)
-find_package(yaml-cpp REQUIRED)
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Without this sloppiness ccache refuses files that use a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+    ${CCACHE_PROGRAM})
+endif()
 
-# Debian's oneDNN package asks for OpenCL headers that CPU code does not need.
-find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-add_library(Tuner::oneDNN INTERFACE IMPORTED)
-target_include_directories(Tuner::oneDNN INTERFACE ${DNNL_INCLUDE_DIR})
-# The runtime runs its own loops on oneDNN's OpenMP pool.
-target_link_libraries(Tuner::oneDNN INTERFACE ${DNNL_LIBRARY} gomp)
+# MLIR's archives beside its shared library would be a second copy of it, so a
+# build takes one kind throughout.
+cmake_dependent_option(TUNER_STATIC_MLIR "Link MLIR's archives, not its shared library" ON
+  TUNER_PRECISION_ONLY OFF)
+if(TUNER_PRECISION_ONLY)
+  return()
+endif()
+if(NOT TARGET MLIR)
+  message(FATAL_ERROR "tuner needs MLIR's shared library, which ${MLIR_DIR} lacks. "
+    "Mixed precision does not: build it with -DTUNER_PRECISION_ONLY=ON.")
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/TunerLibraries.cmake)
 
 # The runtime uses only MPI's C interface.
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -29,12 +38,4 @@ endif()
 option(TUNER_ENABLE_MPI "Run one rank a process under mpirun or srun" ${MPI_FOUND})
 if(TUNER_ENABLE_MPI AND NOT MPI_FOUND)
   message(FATAL_ERROR "TUNER_ENABLE_MPI is on, but no MPI 3.0 or later was found")
-endif()
-
-find_program(CCACHE_PROGRAM ccache)
-if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Without this sloppiness ccache refuses files that use a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env
-    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
-    ${CCACHE_PROGRAM})
 endif()

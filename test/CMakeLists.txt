@@ -15,6 +15,7 @@ function(add_tuner_unit_test name)
 endfunction()
 
 add_subdirectory(Analysis)
+add_subdirectory(CAPI)
 add_subdirectory(Charts)
 add_subdirectory(Pipeline)
 add_subdirectory(Planning)
@@ -46,8 +47,17 @@ if(NOT TUNER_TEST_PYTHON)
     "-DTUNER_TEST_PYTHON=<path>, or leave the tests out with -DTUNER_BUILD_TESTS=OFF.")
 endif()
 
-add_test(NAME Execution
-  COMMAND ${TUNER_TEST_PYTHON} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/Execution
-    -o cache_dir=${CMAKE_CURRENT_BINARY_DIR}/pytest-cache)
-set_tests_properties(Execution PROPERTIES
-  ENVIRONMENT TUNER_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(suite Execution Packaging)
+  add_test(NAME ${suite}
+    COMMAND ${TUNER_TEST_PYTHON} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/${suite}
+      -o cache_dir=${CMAKE_CURRENT_BINARY_DIR}/pytest-cache)
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 3600
+    ENVIRONMENT "TUNER_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};TUNER_LLVM_BIN=${LLVM_TOOLS_BINARY_DIR}")
+endforeach()
+
+# Packaging builds these on their own. Here they only give the linters their flags.
+add_executable(narrow EXCLUDE_FROM_ALL Packaging/Client/Narrow.cpp)
+target_link_libraries(narrow PRIVATE Tuner::Precision)
+set(TUNER_INCLUDE_DIRS ${PROJECT_SOURCE_DIR}/td)
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/standalone standalone EXCLUDE_FROM_ALL)
+add_custom_target(TunerLintInputs DEPENDS TunerGenerated MiniGenerated)

@@ -23,6 +23,7 @@ runner_utils = Path(config.llvm_tools_dir).parent / "lib" / "libmlir_c_runner_ut
 
 config.substitutions += [
     ("%mlir_c_runner_utils", shlex.quote(str(runner_utils))),
+    ("%plugin", shlex.quote(config.tuner_plugin)),
     ("%python", shlex.quote(sys.executable)),
     ("%version", config.tuner_version),
 ]

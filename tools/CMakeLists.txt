@@ -1,4 +1,4 @@
-add_tuner_library(TunerTool Common/Tool.cpp LINK TunerIR TunerStorage)
+add_tuner_library(TunerTool INTERNAL Common/Tool.cpp LINK TunerIR TunerStorage)
 target_include_directories(TunerTool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 set_source_files_properties(Common/Tool.cpp PROPERTIES
   COMPILE_DEFINITIONS TUNER_VERSION="${PROJECT_VERSION}")
@@ -10,9 +10,15 @@ function(add_tuner_tool name)
   target_link_libraries(${name} PRIVATE TunerTool ${ARG_LINK})
   # Loading a shared library that a tool does not use would slow its start.
   target_link_options(${name} PRIVATE LINKER:--as-needed)
+  add_executable(Tuner::${name} ALIAS ${name})
+  if(TUNER_INSTALL)
+    install(TARGETS ${name} EXPORT TunerTargets RUNTIME COMPONENT tools)
+  endif()
 endfunction()
 
+add_subdirectory(Plugin)
 add_subdirectory(tuner-device)
+add_subdirectory(tuner-lsp-server)
 add_subdirectory(tuner-opt)
 add_subdirectory(tuner-run)
 add_subdirectory(tuner-schedule)

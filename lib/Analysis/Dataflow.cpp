@@ -1,13 +1,17 @@
 #include "Analysis/Dataflow.h"
 
-#include "mlir/Transforms/RegionUtils.h"
-
 using namespace tuner;
 
 SmallVector<Value, 4> tuner::getInputs(Operation *op) {
   SmallVector<Value, 4> inputs(op->getOperands());
-  visitUsedValuesDefinedAbove(
-      op->getRegions(), [&](OpOperand *use) { inputs.push_back(use->get()); });
+  // MLIR's own visitor needs `op` to be in a region, and a job's block is not.
+  for (Region &region : op->getRegions())
+    region.walk([&](Operation *user) {
+      for (Value value : user->getOperands())
+        if (Operation *owner = value.getParentBlock()->getParentOp();
+            !owner || !op->isAncestor(owner))
+          inputs.push_back(value);
+    });
   return inputs;
 }
 
@@ -63,6 +67,12 @@ void Dataflow::classify(Operation *op) {
            return !gathered.contains(source);
          })))
       gathered.insert(op);
+    if (!isa_and_present<TunerDialect>(op->getDialect()) &&
+        allSources([&](Operation *source) {
+          return filled.contains(source) ||
+                 source->hasTrait<OpTrait::ConstantLike>();
+        }))
+      filled.insert(op);
   }
 
   // An op that a rewrite has made without a role follows its operands.
@@ -76,7 +86,7 @@ void Dataflow::classify(Operation *op) {
 }
 
 bool Dataflow::isRepeated(Operation *op) const {
-  if (gathered.contains(op))
+  if (gathered.contains(op) || filled.contains(op))
     return true;
   if (auto cast = dyn_cast<CastOp>(op))
     return cast.isWidening();

@@ -58,6 +58,9 @@ private:
   /// Whether whole weights last for a job only, and the ops that make them.
   bool gathersInEachJob = false;
   DenseSet<Operation *> gathered;
+  /// Other dialects' ops that work on constants alone, such as the zeros that a
+  /// contraction adds to.
+  DenseSet<Operation *> filled;
 };
 
 } // namespace tuner

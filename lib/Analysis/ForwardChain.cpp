@@ -20,6 +20,8 @@ std::optional<size_t> ForwardChain::getPosition(Operation *op) const {
 }
 
 void ForwardChain::followValues() {
+  // For a scalar or a dynamic shape. It leaves the sums exact.
+  constexpr double kCannotCross = 0x1p44;
   lastUses.resize(ops.size());
   std::iota(lastUses.begin(), lastUses.end(), 0);
   std::vector<double> changes(ops.size() + 1);
@@ -38,9 +40,9 @@ void ForwardChain::followValues() {
       if (!position)
         continue;
       lastUses[*position] = std::max(lastUses[*position], use);
-      if (!isSupportedTensor(value.getType()))
-        continue;
-      auto bytes = static_cast<double>(countBytes(value.getType()));
+      double bytes = isSupportedTensor(value.getType())
+                         ? static_cast<double>(countBytes(value.getType()))
+                         : kCannotCross;
       changes[*position + 1] += bytes;
       changes[use + 1] -= bytes;
     }

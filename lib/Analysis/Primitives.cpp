@@ -9,6 +9,11 @@
 
 using namespace tuner;
 
+bool tuner::isOpaque(Operation *op) {
+  return !isa_and_present<TunerDialect>(op->getDialect()) &&
+         !isa<DecomposableOpInterface>(op);
+}
+
 /// A power with a small constant exponent, without the library's slow call.
 static Value expandPower(TensorBuilder &b, PowOp op) {
   constexpr double kMaxExponent = 4;
@@ -55,9 +60,12 @@ static LogicalResult widenCall(TensorBuilder &b, Operation *op,
                                Libraries libraries) {
   if (isa<ExchangeOp, MeshIndexOp>(op))
     return success();
+  if (isOpaque(op))
+    return op->emitOpError(
+        "cannot run on the CPU back end or be costed, since it does not "
+        "decompose into tuner's ops; --export-linalg hands it on as it is");
   if (!isa<ContractionOpInterface, MaxPoolOp, MaxPoolGradOp, GatherOp,
-           ScatterAddOp, CheckLabelsOp, CumSumOp, TopKOp>(op) ||
-      !isa<TunerDialect>(op->getDialect()))
+           ScatterAddOp, CheckLabelsOp, CumSumOp, TopKOp>(op))
     return op->emitOpError("cannot run on the CPU back end");
   auto isF64 = [](Value tensor) { return elementOf(tensor).isF64(); };
   if (!isa<GatherOp, CumSumOp>(op) && (llvm::any_of(op->getOperands(), isF64) ||
@@ -104,11 +112,6 @@ LogicalResult tuner::lowerToPrimitives(SubprogramOp subprogram,
     }
     return success();
   };
-  auto decompose = [](TensorBuilder &b, Operation *op) {
-    if (auto composite = dyn_cast<DecomposableOpInterface>(op))
-      replace(b, op, composite.decompose(b));
-    return success();
-  };
   auto legalize = [&](TensorBuilder &b, Operation *op) {
     if (!isFusible(op))
       return widenCall(b, op, libraries);
@@ -119,7 +122,8 @@ LogicalResult tuner::lowerToPrimitives(SubprogramOp subprogram,
       replace(b, op, simpler);
     return success();
   };
-  if (failed(forEachOp(decompose)) || failed(forEachOp(legalize)))
+  decomposeOps(subprogram);
+  if (failed(forEachOp(legalize)))
     return failure();
 
   DominanceInfo dominance;

@@ -10,6 +10,9 @@ namespace tuner {
 /// The 16-bit types that the libraries' contractions take.
 enum class Libraries : uint8_t { BF16Only, WithFP16 };
 
+/// Whether the op is another dialect's, and does not decompose.
+bool isOpaque(Operation *op);
+
 /// Leaves only fusible ops, and library calls on the types that the runtime
 /// has, with nothing computed twice or in vain. Reports any op that cannot run.
 LogicalResult lowerToPrimitives(SubprogramOp subprogram, Libraries libraries);

@@ -17,7 +17,8 @@ Work Work::get(Operation *op) {
     return {};
   Work work{.flops = contraction.getFlops()};
   for (Value result : op->getResults())
-    work.outputs += static_cast<double>(countElements(result));
+    if (isSupportedTensor(result.getType()))
+      work.outputs += static_cast<double>(countElements(result));
   if (Type element = getElementTypeOrSelf(op->getOperand(0));
       isa<BFloat16Type, Float16Type>(element))
     work.format = element.isBF16() ? Format::BF16 : Format::FP16;

@@ -6,6 +6,8 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/YAMLParser.h"
 
+#include <map>
+
 using namespace tuner;
 
 constexpr StringLiteral kAttributeName = "tuner.device";
@@ -27,12 +29,23 @@ OpSupport TypeSupport::lookup(OperationName op) const {
   return hasAllOps || ops.contains(op) ? OpSupport::Full : OpSupport::None;
 }
 
+/// The descriptions, by their names in lower case.
+static std::map<std::string, std::string> &getBuiltins() {
+  static std::map<std::string, std::string> builtins = [] {
+    std::map<std::string, std::string> shipped;
+    for (const BuiltinDevice &device : BuiltinDevices)
+      shipped.emplace(device.name, device.text);
+    return shipped;
+  }();
+  return builtins;
+}
+
+void Device::registerBuiltin(StringRef name, StringRef description) {
+  getBuiltins()[name.lower()] = description;
+}
+
 SmallVector<StringRef> Device::getBuiltinNames() {
-  SmallVector<StringRef> names;
-  for (const BuiltinDevice &device : BuiltinDevices)
-    names.emplace_back(device.name);
-  llvm::sort(names);
-  return names;
+  return llvm::to_vector_of<StringRef>(llvm::make_first_range(getBuiltins()));
 }
 
 static FailureOr<Device> interpret(const FailureOr<std::vector<Field>> &fields,
@@ -43,9 +56,9 @@ static FailureOr<Device> interpret(const FailureOr<std::vector<Field>> &fields,
 }
 
 FailureOr<Device> Device::getBuiltin(StringRef name, Location loc) {
-  for (const BuiltinDevice &device : BuiltinDevices)
-    if (name.equals_insensitive(device.name))
-      return interpret(parseFields(device.text, name, loc.getContext()), loc);
+  if (auto found = getBuiltins().find(name.lower());
+      found != getBuiltins().end())
+    return interpret(parseFields(found->second, name, loc.getContext()), loc);
   auto names = llvm::to_vector_of<std::string>(getBuiltinNames());
   return emitError(loc) << "'" << name << "' is none of the built-in devices ("
                         << llvm::join(names, ", ") << ")"

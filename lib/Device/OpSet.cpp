@@ -76,7 +76,8 @@ static std::vector<std::string> listOwnNames() {
   return names;
 }
 
-LogicalResult OpSet::add(StringRef name, Location loc) {
+LogicalResult OpSet::add(StringRef name, Location loc,
+                         ArrayRef<OperationName> unregistered) {
   std::string lower = name.trim().lower();
   std::vector<std::string> known = listOwnNames();
   if (llvm::is_contained(known, lower)) {
@@ -104,8 +105,10 @@ LogicalResult OpSet::add(StringRef name, Location loc) {
                              "simpler ones or does not have it; leave it out, "
                              "or name the model's nodes in deny-names=";
 
-  for (RegisteredOperationName op :
-       loc.getContext()->getRegisteredOperations()) {
+  MLIRContext *context = loc.getContext();
+  SmallVector<OperationName, 0> ops(unregistered);
+  llvm::append_range(ops, context->getRegisteredOperations());
+  for (OperationName op : ops) {
     StringRef spelling =
         name.contains('.') ? op.getStringRef() : op.stripDialect();
     if (spelling.equals_insensitive(lower)) {
@@ -113,6 +116,11 @@ LogicalResult OpSet::add(StringRef name, Location loc) {
       return success();
     }
     known.emplace_back(spelling);
+  }
+  if (unregistered.empty() && context->allowsUnregisteredDialects() &&
+      name.contains('.') && !context->getLoadedDialect(name.split('.').first)) {
+    names.emplace(name.trim());
+    return success();
   }
   std::string advice = suggest(name, known);
   return emitError(loc)

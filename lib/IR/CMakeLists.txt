@@ -1,4 +1,5 @@
 add_tuner_library(TunerIR
+  Adoption.cpp
   Attributes.cpp
   CollectiveOps.cpp
   ContractionOps.cpp
@@ -11,6 +12,7 @@ add_tuner_library(TunerIR
   FactorMaps.cpp
   HostTensor.cpp
   LayerDerivatives.cpp
+  Marks.cpp
   Mesh.cpp
   MovementOps.cpp
   NetworkOps.cpp

@@ -6,6 +6,33 @@
 
 using namespace tuner;
 
+void tuner::decomposeOps(Operation *root,
+                         function_ref<bool(Operation *)> filter) {
+  // What an op decomposes into may be composite again.
+  struct Collector : OpBuilder::Listener {
+    void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) final {
+      if (auto composite = dyn_cast<DecomposableOpInterface>(op))
+        found.push_back(composite);
+    }
+    SmallVector<DecomposableOpInterface> found;
+  } collector;
+  root->walk(
+      [&](DecomposableOpInterface op) { collector.found.push_back(op); });
+  OpBuilder builder(root->getContext(), &collector);
+  while (!collector.found.empty()) {
+    for (DecomposableOpInterface op : std::exchange(collector.found, {})) {
+      if (filter && !filter(op))
+        continue;
+      builder.setInsertionPoint(op);
+      TensorBuilder b(builder, op.getLoc());
+      for (auto [result, value] :
+           llvm::zip_equal(op->getResults(), op.decompose(b)))
+        result.replaceAllUsesWith(b.cast(value, elementOf(result)));
+      op->erase();
+    }
+  }
+}
+
 /// Repeats `value`, in the element type of `model`, along that one's other
 /// axes.
 static Value spread(TensorBuilder &b, Value value, Value model,

@@ -1,7 +1,7 @@
 #include "tuner/IR/Dialect.h"
 
+#include "IR/Marks.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
-#include "tuner/IR/Ops.h"
 
 #include "tuner/IR/Dialect.cpp.inc"
 #include "tuner/IR/Interfaces.cpp.inc"
@@ -80,6 +80,23 @@ static bool isProfile(Attribute value) {
          });
 }
 
+static LogicalResult verifyRole(Operation *op, Attribute role) {
+  auto text = dyn_cast<StringAttr>(role);
+  if (!text || op->getParentOfType<ProgramOp>()) {
+    if (isa<RoleAttr>(role))
+      return success();
+    return op->emitError("\"tuner.role\" must be a #tuner.role, got ") << role;
+  }
+  if (symbolizeRole(text))
+    return success();
+  return op->emitError("the role must be forward, backward or recompute, got ")
+         << text
+         << (text.getValue().starts_with_insensitive("optimi")
+                 ? "; the plan brings the optimizer, so return the gradients "
+                   "and declare it in tuner.optimizer"
+                 : "");
+}
+
 LogicalResult TunerDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
   StringAttr name = attribute.getName();
@@ -101,7 +118,11 @@ LogicalResult TunerDialect::verifyOperationAttribute(Operation *op,
       name == getOriginAttrHelper().getName())
     return require(isCount, "an i64 that is not negative");
   if (name == getRoleAttrHelper().getName())
-    return require(isa<RoleAttr>(value), "a #tuner.role");
+    return verifyRole(op, value);
+  if (name == marks::kOptimizer)
+    return require(isa<OptimizerAttr>(value), "a #tuner.optimizer");
+  if (name == marks::kLossScaler)
+    return require(isa<LossScalerAttr>(value), "a #tuner.loss_scaler");
   if (name == getWeightsAttrHelper().getName())
     return require(isa<StringAttr>(value), "a string");
   if (name == getDeviceAttrHelper().getName())

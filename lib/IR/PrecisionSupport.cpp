@@ -1,5 +1,6 @@
 // What the dialect tells mixed precision, beyond each op's traits.
 
+#include "IR/Marks.h"
 #include "tuner/IR/TensorBuilder.h"
 
 using namespace tuner;
@@ -98,6 +99,33 @@ static void describeBackward(ProgramOp program, TrainingFacts &facts) {
   }
 }
 
+static void nameArguments(FunctionOpInterface function, TrainingFacts &facts) {
+  if (function.isExternal())
+    return;
+  for (StringRef mark : {marks::kParameter, marks::kInput})
+    for (unsigned index : findArguments(function, mark))
+      facts.names[function.getArgument(index)] =
+          function.getArgAttrOfType<StringAttr>(index, mark);
+}
+
+/// Gives a marked function a scaler, if that can reach its backward pass.
+static void markScaler(FunctionOpInterface function, LossScalerAttr scaler,
+                       bool replace) {
+  if (findResults(function, marks::kLoss).empty() ||
+      (!replace && function->hasAttr(marks::kLossScaler)))
+    return;
+  function->removeAttr(marks::kLossScaler);
+  if (!scaler)
+    return;
+  if (findResults(function, marks::kGradient).empty() ||
+      !findArguments(function, marks::kSeed).empty())
+    return function->setAttr(marks::kLossScaler, scaler);
+  emitWarning(function.getLoc())
+      << "the loss of @" << function.getName() << " is not scaled, so fp16 "
+      << "gradients may vanish; start its backward pass from an argument "
+      << "marked " << marks::kSeed;
+}
+
 namespace {
 
 struct PrecisionSupport : PrecisionDialectInterface {
@@ -111,7 +139,9 @@ struct PrecisionSupport : PrecisionDialectInterface {
   }
 
   void describeTraining(Operation *function, TrainingFacts &facts) const final {
-    auto program = cast<ProgramOp>(function);
+    auto program = dyn_cast<ProgramOp>(function);
+    if (!program)
+      return nameArguments(cast<FunctionOpInterface>(function), facts);
     Block &body = program.getBody().front();
     DenseSet<Value> active = program.getActiveValues();
     for (auto [input, name] :
@@ -132,10 +162,13 @@ struct PrecisionSupport : PrecisionDialectInterface {
 
   void declareLossScaler(Operation *function, std::optional<LossScaler> scaler,
                          bool replace) const final {
-    auto program = cast<ProgramOp>(function);
-    if (replace || !program.getLossScalerAttr())
-      program.setLossScalerAttr(
-          scaler ? LossScalerAttr::get(getContext(), *scaler) : nullptr);
+    LossScalerAttr declared =
+        scaler ? LossScalerAttr::get(getContext(), *scaler) : nullptr;
+    auto program = dyn_cast<ProgramOp>(function);
+    if (!program)
+      markScaler(cast<FunctionOpInterface>(function), declared, replace);
+    else if (replace || !program.getLossScalerAttr())
+      program.setLossScalerAttr(declared);
   }
 };
 

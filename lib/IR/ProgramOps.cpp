@@ -1,3 +1,4 @@
+#include "IR/Marks.h"
 #include "IR/Verification.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -23,6 +24,8 @@ FailureOr<ProgramOp> tuner::findProgram(ModuleOp module, StringRef user) {
     return emitError(plan.getLoc())
            << user << " needs a program, but this is a plan already; run it "
            << "before --pipeline-split";
+  if (programs.empty() && !module.getOps<FunctionOpInterface>().empty())
+    return adoptFunction(module, user);
   if (programs.size() != 1)
     return emitError(module.getLoc())
            << user << " needs a module with one tuner.program, found "
@@ -134,7 +137,7 @@ DenseSet<Operation *> ProgramOp::getBackwardOps() {
     if (isa<SeedOp, GradientOp>(op))
       return true;
     // Constants serve every role, since folding merges equal ones.
-    if (isa<ConstantOp>(op))
+    if (op.hasTrait<OpTrait::ConstantLike>())
       return false;
     if (RoleAttr role = roles.getAttr(&op))
       return role.getValue() != Role::Forward;

@@ -144,3 +144,10 @@ std::unique_ptr<storage::TensorSource>
 tuner::openOnnxWeights(const fs::path &path) {
   return std::make_unique<OnnxWeights>(path);
 }
+
+std::unique_ptr<storage::TensorSource>
+tuner::openWeights(const fs::path &path) {
+  if (StringRef(path.native()).ends_with_insensitive(".safetensors"))
+    return storage::openSafetensors(path);
+  return openOnnxWeights(path);
+}

@@ -5,12 +5,29 @@
 
 using namespace tuner;
 
+/// Whether the op is pure, and its regions use nothing from outside.
+static bool isSelfContained(Operation *op) {
+  return isMemoryEffectFree(op) && getInputs(op).size() == op->getNumOperands();
+}
+
+/// Whether another dialect's op makes a tensor from nothing, as a fill does.
+static bool isFill(Operation *op) {
+  return !isa_and_present<TunerDialect>(op->getDialect()) &&
+         isSelfContained(op) &&
+         llvm::all_of(op->getOperands(), [](Value operand) {
+           Operation *source = operand.getDefiningOp();
+           return source && source->getNumOperands() == 0 &&
+                  isSelfContained(source);
+         });
+}
+
 /// Whether the op costs nothing where it is fused, and does not shrink a value.
 static bool isView(Operation *op) {
   auto cast = dyn_cast<CastOp>(op);
   return cast ? cast.isWidening()
               : isa<ReshapeOp, BroadcastOp, BarrierOp, FanOutOp, IotaOp,
-                    ConstantOp, MeshIndexOp>(op);
+                    ConstantOp, MeshIndexOp>(op) ||
+                    isFill(op);
 }
 
 /// Whether keeping the op's operands takes no more than keeping its results.
@@ -24,7 +41,7 @@ static bool isCheaperToPutOff(Operation *op) {
 }
 
 static bool canMove(Operation *op) {
-  return isMemoryEffectFree(op) && op->getNumRegions() == 0 &&
+  return isSelfContained(op) &&
          llvm::all_of(op->getOperandTypes(), isSupportedTensor) &&
          llvm::all_of(op->getResultTypes(), isSupportedTensor);
 }

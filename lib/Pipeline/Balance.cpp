@@ -82,7 +82,9 @@ FailureOr<Placement> tuner::balance(const ForwardChain &chain, int64_t chunks,
            << " stages or chunks: each needs "
            << (cuts == Cuts::Anywhere ? "a matmul, convolution or attention"
                                       : "a block")
-           << " of its own, which allows " << starts.size() << " at most";
+           << " of its own, which allows " << starts.size()
+           << " at most; or say where to cut, with tuner.stage = N on the "
+              "first op of each";
 
   std::vector<size_t> firsts =
       cuts == Cuts::EvenBlocks

@@ -1,3 +1,4 @@
+#include "Analysis/Primitives.h"
 #include "Pipeline/MemoryLimit.h"
 #include "Pipeline/Schedules.h"
 #include "Support/Quantities.h"
@@ -12,6 +13,14 @@ using namespace tuner;
 
 static std::optional<int64_t> readCount(int64_t count) {
   return count == 0 ? std::nullopt : std::optional(count);
+}
+
+static bool hasOpaqueOps(PlanOp plan) {
+  return llvm::any_of(
+      plan.getParentOp().getOps<SubprogramOp>(), [](SubprogramOp subprogram) {
+        return llvm::any_of(llvm::make_pointer_range(subprogram.getOps()),
+                            isOpaque);
+      });
 }
 
 namespace {
@@ -89,7 +98,8 @@ struct PipelineSplitPass
     std::optional<int64_t> limit = given ? given : *device;
     bool isKnown = (isAuto || plan.getMemoryLimit()) &&
                    plan.getMemoryLimit().value_or(0) <= limit;
-    if (!limit || (!given && (isKnown || plan.getMicroBatches() > kMaxUnasked)))
+    if (!limit || (!given && (isKnown || plan.getMicroBatches() > kMaxUnasked ||
+                              hasOpaqueOps(plan))))
       return success();
     FailureOr<Prediction> prediction = predict(plan);
     if (failed(prediction) || prediction->getPeakBytes() <= *limit)

@@ -31,6 +31,28 @@ static LogicalResult verifyAnnotated(const Dataflow &dataflow,
   return success();
 }
 
+/// Backward values only flow to earlier stages.
+static LogicalResult verifyBackwardAnnotations(const Dataflow &dataflow,
+                                               int64_t last) {
+  TunerDialect::StageAttrHelper annotations(dataflow.getProgram().getContext());
+  DenseMap<Operation *, int64_t> latest;
+  for (Operation *op : dataflow.getLiveOps()) {
+    if (!dataflow.isBackward(op) || dataflow.isRecomputed(op) ||
+        !dataflow.isAnchored(op))
+      continue;
+    int64_t bound = last;
+    for (Value input : getInputs(op))
+      bound = std::min(bound, latest.lookup_or(input.getDefiningOp(), last));
+    IntegerAttr annotation = annotations.getAttr(op);
+    if (annotation && annotation.getInt() > bound)
+      return emitError(op->getLoc())
+             << "a backward op cannot be on stage " << annotation.getInt()
+             << ", since the backward pass has reached stage " << bound;
+    latest[op] = annotation ? annotation.getInt() : bound;
+  }
+  return success();
+}
+
 bool tuner::isAnnotated(const Dataflow &dataflow) {
   TunerDialect::StageAttrHelper annotations(dataflow.getProgram().getContext());
   return llvm::any_of(dataflow.getLiveOps(), [&](Operation *op) {
@@ -65,7 +87,8 @@ FailureOr<Placement> tuner::followAnnotations(const Dataflow &dataflow) {
   // Past the number of ops some stage is empty, and adding 1 could overflow.
   placement.chunks = std::min(last, std::ssize(dataflow.getLiveOps())) + 1;
   placement.chunkOf[dataflow.getProgram().getObjective()] = last;
-  if (failed(verifyAnnotated(dataflow, placement)))
+  if (failed(verifyAnnotated(dataflow, placement)) ||
+      failed(verifyBackwardAnnotations(dataflow, last)))
     return failure();
   return placement;
 }
@@ -77,6 +100,96 @@ Placement tuner::placeBetween(const ForwardChain &chain,
     placement.chunkOf[op] =
         llvm::upper_bound(starts, position) - starts.begin() - 1;
   return placement;
+}
+
+namespace {
+
+/// Where a backward op that names no origin can belong: no later than the
+/// forward ops that make or use what it reads.
+class Reach {
+public:
+  Reach(const Dataflow &dataflow, const Placement &placement)
+      : last(placement.chunks - 1) {
+    for (Operation *op : llvm::reverse(dataflow.getLiveOps())) {
+      if (dataflow.isBackward(op))
+        continue;
+      int64_t chunk = dataflow.isAnchored(op) ? placement.chunkOf.at(op) : -1;
+      if (dataflow.isAnchored(op))
+        extend(op->getResults(), chunk);
+      else
+        for (Value result : op->getResults())
+          chunk = std::max(chunk, values.lookup_or(result, -1));
+      if (chunk < 0)
+        continue;
+      extend(getInputs(op), chunk);
+      if (auto read = dyn_cast<ReadOp>(op))
+        parameters[read.getParameterAttr()] =
+            std::max(chunk, parameters.lookup(read.getParameterAttr()));
+    }
+  }
+
+  /// Returns nothing for an op that nothing ties to the forward pass.
+  std::optional<int64_t> findLatest(Operation *op) const {
+    if (auto gradient = dyn_cast<GradientOp>(op))
+      return parameters.lookup_or(gradient.getParameterAttr(), last);
+    std::optional<int64_t> latest;
+    for (Value input : getInputs(op))
+      if (auto found = values.find(input); found != values.end())
+        latest = std::min(latest.value_or(last), found->second);
+    return latest;
+  }
+
+private:
+  void extend(ValueRange used, int64_t chunk) {
+    for (Value value : used)
+      values[value] = std::max(values.lookup(value), chunk);
+  }
+
+  int64_t last;
+  DenseMap<Value, int64_t> values;
+  DenseMap<Attribute, int64_t> parameters;
+};
+
+} // namespace
+
+static void placeBackward(const Dataflow &dataflow, Placement &placement) {
+  DenseMap<Operation *, int64_t> &chunkOf = placement.chunkOf;
+  int64_t last = placement.chunks - 1;
+  TunerDialect::StageAttrHelper annotations(dataflow.getProgram().getContext());
+  std::optional<Reach> reach;
+  auto findOwnChunk = [&](Operation *op) -> std::optional<int64_t> {
+    if (isa<SeedOp>(op))
+      return last;
+    if (IntegerAttr annotation = annotations.getAttr(op))
+      return std::min(annotation.getInt(), last);
+    if (Operation *origin = dataflow.getOrigin(op))
+      return chunkOf.lookup_or(origin, last);
+    if (!reach)
+      reach.emplace(dataflow, placement);
+    return reach->findLatest(op);
+  };
+  auto isDerived = [&](Operation *op) {
+    return dataflow.isBackward(op) && !dataflow.isRecomputed(op);
+  };
+
+  // Ops such as constants, which follow their users.
+  llvm::SetVector<Operation *> unbound;
+  for (Operation *op :
+       llvm::make_filter_range(dataflow.getLiveOps(), isDerived)) {
+    std::optional<int64_t> chunk = findOwnChunk(op);
+    for (Value input : getInputs(op))
+      if (Operation *source = input.getDefiningOp();
+          isDerived(source) && !unbound.contains(source))
+        chunk = std::min(chunk.value_or(last), chunkOf.at(source));
+    if (!chunk)
+      unbound.insert(op);
+    chunkOf[op] = chunk.value_or(0);
+  }
+  for (Operation *op : llvm::reverse(unbound))
+    for (Operation *user : op->getUsers())
+      chunkOf[op] = std::max(
+          chunkOf[op],
+          chunkOf.lookup(op->getBlock()->findAncestorOpInBlock(*user)));
 }
 
 void tuner::placeOtherOps(const Dataflow &dataflow, Placement &placement) {
@@ -95,18 +208,5 @@ void tuner::placeOtherOps(const Dataflow &dataflow, Placement &placement) {
     }
     chunkOf[op] = first;
   }
-
-  auto isDerived = [&](Operation *op) {
-    return dataflow.isBackward(op) && !dataflow.isRecomputed(op);
-  };
-  for (Operation *op :
-       llvm::make_filter_range(dataflow.getLiveOps(), isDerived)) {
-    int64_t stage = isa<SeedOp>(op)
-                        ? last
-                        : chunkOf.lookup_or(dataflow.getOrigin(op), last);
-    for (Value input : getInputs(op))
-      if (isDerived(input.getDefiningOp()))
-        stage = std::min(stage, chunkOf.at(input.getDefiningOp()));
-    chunkOf[op] = stage;
-  }
+  placeBackward(dataflow, placement);
 }

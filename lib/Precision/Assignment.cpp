@@ -5,8 +5,6 @@
 
 #include "Precision/Assignment.h"
 
-#include "mlir/IR/Matchers.h"
-
 using namespace tuner;
 
 PrecisionAssignment::PrecisionAssignment(const PrecisionGraph &graph,
@@ -21,8 +19,9 @@ PrecisionAssignment::PrecisionAssignment(const PrecisionGraph &graph,
     addChoices(node);
   for (Value value : conditional)
     for (OpOperand &use : value.getUses())
-      problem.implications.emplace_back(getChoice(value),
-                                        getChoice(use).value_or(kWide));
+      if (!graph.takesOnlyShape(use))
+        problem.implications.emplace_back(getChoice(value),
+                                          getChoice(use).value_or(kWide));
   addTensors();
   solution = problem.solve(/*preferNarrow=*/level == PrecisionLevel::O2);
 }
@@ -33,7 +32,7 @@ PrecisionAssignment::PrecisionAssignment(const PrecisionGraph &graph,
 
 Reason PrecisionAssignment::findHazard(const Node &node) const {
   Reason hazard = safety.getInputHazard(node);
-  if (node.is(PrecisionClass::Follow))
+  if (node.tiesResults())
     for (Value output : node.freeOutputs)
       hazard = hazard.empty() ? safety.getOutputHazard(output) : hazard;
   return hazard;
@@ -57,7 +56,7 @@ PrecisionAssignment::fix(const Node &node, const Lists &lists) const {
   if (node.is(PrecisionClass::Cast))
     return {graph.isNarrowing(&node) ? kNarrow : kWide, true, reasons::kGiven};
   auto isWideUse = [](OpOperand *use) { return isWide(use->get()); };
-  bool sharesTypes = !node.is(PrecisionClass::Tolerant);
+  bool sharesTypes = !node.isTolerant();
   if (sharesTypes &&
       (node.freeInputs.empty() || !llvm::all_of(node.freeInputs, isWideUse))) {
     bool isNarrow = !node.freeInputs.empty() &&
@@ -101,7 +100,8 @@ PrecisionAssignment::getArrival(Value value) const {
 
 PrecisionAssignment::Arrival
 PrecisionAssignment::joinArrivals(const Node &node) const {
-  Arrival widest = Arrival::Constant;
+  // A scalar body works in f32.
+  Arrival widest = node.isPort() ? Arrival::Wide : Arrival::Constant;
   for (OpOperand *use : node.freeInputs)
     widest = std::max(widest, getArrival(use->get()));
   return widest;
@@ -129,8 +129,8 @@ void PrecisionAssignment::addChoices(const Node &node) {
   bool isFree = decision.inputs == kNarrow ||
                 joinArrivals(node) == Arrival::Narrow ||
                 (level == PrecisionLevel::O2 && !node.freeOutputs.empty());
-  bool sharesChoice = node.is(PrecisionClass::Follow);
-  if (!decision.inputs && !node.is(PrecisionClass::Tolerant)) {
+  bool sharesChoice = node.tiesResults();
+  if (!decision.inputs && !node.isTolerant()) {
     if (!isFree &&
         (!sharesChoice || node.traits.arithmetic != Arithmetic::Moves)) {
       decision = {kWide, true, reasons::kWideOperand};
@@ -156,10 +156,11 @@ Choice PrecisionAssignment::getChoice(Value value) const {
 }
 
 std::optional<Choice> PrecisionAssignment::getChoice(OpOperand &use) const {
-  const Node *user = graph.getUser(use);
-  if (!user || !llvm::is_contained(user->freeInputs, &use))
+  if (graph.takesOnlyShape(use))
+    return std::nullopt;
+  if (!graph.isFree(use))
     return kWide;
-  return decisions.at(user).inputs;
+  return decisions.at(graph.getUser(use)).inputs;
 }
 
 std::optional<bool> PrecisionAssignment::needsNarrow(OpOperand &use) const {
@@ -181,7 +182,7 @@ void PrecisionAssignment::addTensors() {
     // A cast that is there already is no different from one yet to be made.
     PlacementProblem::Tensor tensor{
         .producer = graph.getWidened(value) ? kNarrow : getChoice(value),
-        .castBytes = matchPattern(value, m_Constant()) ? 0 : 6 * elements,
+        .castBytes = graph.getOracle().getConstant(value) ? 0 : 6 * elements,
         .wideBytes = 4 * elements,
         .narrowBytes = 2 * elements};
     for (OpOperand &use : value.getUses())

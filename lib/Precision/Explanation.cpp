@@ -23,7 +23,8 @@ struct Entry {
 
 } // namespace
 
-static Entry describe(const Node &node, const PrecisionGraph &graph,
+static Entry describe(const Node &node, ArrayRef<OpOperand *> free,
+                      const PrecisionGraph &graph,
                       const PrecisionAssignment &assignment, NarrowType type) {
   auto isNarrow = [&](Value value) {
     return graph.isNarrow(value) || assignment.isNarrowed(value);
@@ -34,13 +35,13 @@ static Entry describe(const Node &node, const PrecisionGraph &graph,
     return llvm::formatv("{0}", getElementTypeOrSelf(value)).str();
   };
   Entry entry{.node = &node, .reason = assignment.getReason(node)};
-  entry.readsNarrow = llvm::any_of(node.freeInputs, [&](OpOperand *use) {
+  entry.readsNarrow = llvm::any_of(free, [&](OpOperand *use) {
     return graph.isNarrow(use->get()) ||
            assignment.needsNarrow(*use).value_or(isNarrow(use->get()) ||
                                                  graph.getWidened(use->get()));
   });
   entry.writesNarrow = llvm::any_of(node.outputs, isNarrow);
-  entry.precision = spell(entry.readsNarrow, node.freeInputs.front()->get());
+  entry.precision = spell(entry.readsNarrow, free.front()->get());
   if (!node.is(PrecisionClass::Follow) && !node.outputs.empty())
     entry.precision += " -> " + spell(entry.writesNarrow, node.outputs.front());
   return entry;
@@ -119,16 +120,24 @@ void tuner::explain(const PrecisionGraph &graph,
   int64_t contractions = 0;
   int64_t narrowContractions = 0;
   for (const Node &node : graph.getNodes()) {
+    // The port of its first result speaks for an op with a scalar body.
     if (node.isJunction() || node.is(PrecisionClass::Cast) ||
-        node.freeInputs.empty())
+        (node.isPort() &&
+         !llvm::is_contained(node.op->getResults().take_front(),
+                             node.outputs.front())))
+      continue;
+    SmallVector<OpOperand *> free;
+    for (OpOperand &use : node.op->getOpOperands())
+      if (graph.isFree(use))
+        free.push_back(&use);
+    if (free.empty())
       continue;
     const Entry &entry =
-        entries.emplace_back(describe(node, graph, assignment, type));
+        entries.emplace_back(describe(node, free, graph, assignment, type));
     emitRemark(entry);
     narrowOps += int64_t{entry.readsNarrow};
-    contractions += int64_t{node.is(PrecisionClass::Contraction)};
-    narrowContractions +=
-        int64_t{entry.readsNarrow && node.is(PrecisionClass::Contraction)};
+    contractions += int64_t{node.contracts()};
+    narrowContractions += int64_t{entry.readsNarrow && node.contracts()};
   }
 
   PlacementProblem::Cost cost = assignment.getCost();

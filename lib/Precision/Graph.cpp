@@ -3,7 +3,6 @@
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -23,19 +22,24 @@ double tuner::estimateElements(Value value) {
   return elements;
 }
 
+FunctionOpInterface tuner::findCallee(CallOpInterface call,
+                                      SymbolTableCollection &symbols) {
+  // Not the nearest symbol table, which any unregistered op might be.
+  auto symbol = dyn_cast<SymbolRefAttr>(call.getCallableForCallee());
+  if (!symbol)
+    return {};
+  return symbols.lookupSymbolIn<FunctionOpInterface>(
+      call->getParentWithTrait<OpTrait::SymbolTable>(), symbol);
+}
+
 namespace {
 
 /// Finds where uses become other values.
 class Forwardings {
 public:
-  void addRegions(RegionBranchOpInterface op) {
-    RegionBranchSuccessorMapping mapping;
-    op.getSuccessorOperandInputMapping(mapping);
-    // What a loop carries is often a running sum, so it keeps its type.
-    bool isFixed = op.hasLoop() || isa<LoopLikeOpInterface>(*op);
-    for (auto &[use, values] : mapping)
-      for (Value value : values)
-        link(*use, value, isFixed);
+  void link(OpOperand &use, Value value, bool isFixed) {
+    values[value] |= isFixed || use.get().getType() != value.getType();
+    classes.unionSets(uses.try_emplace(&use, value).first->second, value);
   }
 
   /// `isFixed` says that there may be other callers.
@@ -72,11 +76,6 @@ public:
   }
 
 private:
-  void link(OpOperand &use, Value value, bool isFixed) {
-    values[value] |= isFixed || use.get().getType() != value.getType();
-    classes.unionSets(uses.try_emplace(&use, value).first->second, value);
-  }
-
   /// One of the values that each use becomes.
   llvm::MapVector<OpOperand *, Value> uses;
   /// Whether each must keep its type.
@@ -86,72 +85,123 @@ private:
 
 } // namespace
 
-/// Whether a function's signature is the module's own business: it is private,
-/// and only ever called, by calls that pass on all of its arguments.
-static bool hasKnownCallers(FunctionOpInterface function, size_t calls,
-                            const SymbolUserMap &symbolUsers) {
-  return function.isPrivate() && symbolUsers.getUsers(function).size() == calls;
-}
-
 void PrecisionGraph::addJunctions(ModuleOp module) {
   Forwardings forwardings;
   SymbolTableCollection symbols;
   llvm::MapVector<FunctionOpInterface, SmallVector<CallOpInterface>> callers;
   module.walk([&](Operation *op) {
-    if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
-      forwardings.addRegions(branch);
+    oracle.visitForwardings(op, [&](OpOperand &use, Value value, bool isFixed) {
+      forwardings.link(use, value, isFixed);
+    });
     auto call = dyn_cast<CallOpInterface>(op);
-    auto callee = dyn_cast_or_null<FunctionOpInterface>(
-        call ? call.resolveCallableInTable(&symbols) : nullptr);
+    FunctionOpInterface callee = call ? findCallee(call, symbols) : nullptr;
     if (callee && !callee.isExternal())
       callers[callee].push_back(call);
   });
-  if (!callers.empty()) {
-    SymbolUserMap symbolUsers(symbols, module);
-    for (auto &[callee, calls] : callers)
-      for (CallOpInterface call : calls)
-        forwardings.addCall(
-            call, callee, !hasKnownCallers(callee, calls.size(), symbolUsers));
-  }
+
+  // MLIR's own search for a symbol's uses gives up at an unregistered op.
+  DenseMap<StringAttr, size_t> mentions;
+  if (!callers.empty())
+    module.walk([&](Operation *op) {
+      op->getAttrDictionary().walk(
+          [&](SymbolRefAttr symbol) { ++mentions[symbol.getLeafReference()]; });
+      if (!op->isRegistered() && op->getPropertiesAsAttribute())
+        op->getPropertiesAsAttribute().walk([&](SymbolRefAttr symbol) {
+          ++mentions[symbol.getLeafReference()];
+        });
+    });
+  // A signature is the module's own business if the function is private, and
+  // only ever called.
+  for (auto &[callee, calls] : callers)
+    for (CallOpInterface call : calls)
+      forwardings.addCall(call, callee,
+                          !callee.isPrivate() ||
+                              mentions[callee.getNameAttr()] != calls.size());
   for (Node &junction : forwardings.takeJunctions())
     add(std::move(junction));
 }
 
-void PrecisionGraph::addOp(PrecisionOpInterface op) {
-  Node node{op, op.getPrecisionTraits()};
+Node PrecisionGraph::describe(Operation *op, const PrecisionTraits &traits) {
+  Node node{op, traits};
+  llvm::SmallDenseSet<Type, 2> elements;
   for (OpOperand &use : op->getOpOperands()) {
-    node.inputs.push_back(&use);
-    if (isFloat(use.get()) && op.isOperandNarrowable(use.getOperandNumber()))
+    OperandUse kind = Oracle::getUse(use);
+    if (kind == OperandUse::Data)
+      node.inputs.push_back(&use);
+    if (kind == OperandUse::Shape) {
+      shapeUses.insert(&use);
+    } else if (oracle.isNarrowable(use)) {
       node.freeInputs.push_back(&use);
+      elements.insert(getElementTypeOrSelf(use.get()));
+    }
   }
   for (OpResult result : op->getResults()) {
     node.outputs.push_back(result);
-    if (isFloat(result) && op.isResultNarrowable(result.getResultNumber()))
+    if (oracle.isNarrowable(result)) {
       node.freeOutputs.push_back(result);
+      elements.insert(getElementTypeOrSelf(result));
+    }
   }
-  add(std::move(node));
+  // An op that converts on the side is left as it is.
+  if (node.tiesResults() && elements.size() > 1)
+    return {op, traits, node.inputs, node.outputs};
+  return node;
+}
+
+void PrecisionGraph::addPorts(const Node &whole) {
+  Block &body = whole.op->getRegion(0).front();
+  for (OpOperand *use : whole.inputs) {
+    Node entry{whole.op,
+               whole.traits,
+               {use},
+               {body.getArgument(use->getOperandNumber())}};
+    entry.traits.arithmetic = Arithmetic::Moves;
+    if (llvm::is_contained(whole.freeInputs, use))
+      entry.freeInputs = entry.inputs;
+    add(std::move(entry));
+  }
+  for (Operation &op : body)
+    if (std::optional<PrecisionTraits> traits = oracle.getTraits(&op);
+        traits && traits->precisionClass != PrecisionClass::ScalarBody) {
+      Node inner = describe(&op, *traits);
+      add({&op, *traits, inner.inputs, inner.outputs});
+    }
+  for (auto [use, result] :
+       llvm::zip(body.back().getOpOperands(), whole.outputs)) {
+    Node exit{whole.op, whole.traits, {&use}, {result}};
+    if (llvm::is_contained(whole.freeOutputs, result))
+      exit.freeOutputs = exit.outputs;
+    add(std::move(exit));
+  }
 }
 
 void PrecisionGraph::add(Node node) {
   const Node &added = nodes.emplace_back(std::move(node));
-  for (OpOperand *use : added.inputs)
+  for (OpOperand *use :
+       llvm::concat<OpOperand *const>(added.inputs, added.freeInputs))
     users[use] = &added;
   for (Value output : added.outputs)
     producers[output] = &added;
 }
 
-PrecisionGraph::PrecisionGraph(ModuleOp module, FloatType narrow)
-    : narrow(narrow) {
+PrecisionGraph::PrecisionGraph(ModuleOp module, FloatType narrow,
+                               const Oracle &oracle)
+    : oracle(oracle), narrow(narrow) {
+  DialectInterfaceCollection<PrecisionDialectInterface> dialects(
+      module.getContext());
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto function = dyn_cast<FunctionOpInterface>(op)) {
       functions.push_back(function);
-      if (auto *dialect = dyn_cast<PrecisionDialectInterface>(op->getDialect()))
-        dialect->describeTraining(op, training);
+      for (const PrecisionDialectInterface &dialect : dialects)
+        dialect.describeTraining(op, training);
     }
-    auto classed = dyn_cast<PrecisionOpInterface>(op);
-    if (!classed)
+    std::optional<PrecisionTraits> traits = oracle.getTraits(op);
+    if (!traits)
       return WalkResult::advance();
-    addOp(classed);
+    if (Node node = describe(op, *traits); node.isPort())
+      addPorts(node);
+    else
+      add(std::move(node));
     // Such an op looks after its own regions.
     return WalkResult::skip();
   });

@@ -20,11 +20,13 @@ std::optional<PrecisionLevel> tuner::parsePrecisionLevel(StringRef name) {
 
 FailureOr<Lists> Lists::create(const Device &device,
                                const MixedPrecisionOptions &options,
-                               Location loc) {
+                               const Policy &policy, Location loc) {
   Lists lists(device, options);
+  auto ruled = llvm::to_vector(policy.rules.keys());
   auto addAll = [&](ArrayRef<std::string> names, OpSet &ops) {
-    return llvm::all_of(
-        names, [&](StringRef name) { return succeeded(ops.add(name, loc)); });
+    return llvm::all_of(names, [&](StringRef name) {
+      return succeeded(ops.add(name, loc, ruled));
+    });
   };
   if (!addAll(options.allow, lists.allowed) ||
       !addAll(options.deny, lists.denied))
@@ -131,7 +133,7 @@ LogicalResult tuner::printPrecisionLists(const Device &device,
                                          raw_ostream &stream) {
   MLIRContext *context = device.fields.getContext();
   FailureOr<Lists> lists =
-      Lists::create(device, options, UnknownLoc::get(context));
+      Lists::create(device, options, Policy(), UnknownLoc::get(context));
   if (failed(lists))
     return failure();
   llvm::MapVector<StringRef, SmallVector<StringRef>> groups;

@@ -29,7 +29,7 @@ public:
   /// Reports unknown names, and ops that are both allowed and denied.
   static FailureOr<Lists> create(const Device &device,
                                  const MixedPrecisionOptions &options,
-                                 Location loc);
+                                 const Policy &policy, Location loc);
 
   /// As if the device had every op.
   Verdict getWish(OperationName op, const PrecisionTraits &traits) const;

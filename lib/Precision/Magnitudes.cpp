@@ -1,7 +1,5 @@
 #include "Precision/Magnitudes.h"
 
-#include "mlir/IR/Matchers.h"
-
 #include <cmath>
 
 using namespace tuner;
@@ -34,45 +32,54 @@ static double getUnknownGain(Value value) {
                                                                     : kInfinity;
 }
 
-/// The elements of a constant, or just one if they are all the same.
-static SmallVector<Attribute> getElements(Attribute constant) {
-  auto elements = dyn_cast<ElementsAttr>(constant);
-  if (!elements)
-    return {constant};
-  auto values = elements.tryGetValues<Attribute>();
-  if (!values || elements.empty())
-    return {};
-  if (elements.isSplat())
-    return {*values->begin()};
-  return llvm::to_vector(*values);
+/// Visits the elements of a constant, or just one if they are all the same.
+/// Returns false if they cannot be read as a `Number`.
+template <typename Number, typename Scalar>
+static bool visitElements(Attribute constant,
+                          function_ref<void(const Number &)> visit) {
+  if (auto scalar = dyn_cast_or_null<Scalar>(constant)) {
+    visit(scalar.getValue());
+    return true;
+  }
+  auto elements = dyn_cast_or_null<ElementsAttr>(constant);
+  if (!elements || elements.empty())
+    return false;
+  auto values = elements.tryGetValues<Number>();
+  if (values)
+    llvm::for_each(
+        llvm::make_range(values->begin(), elements.isSplat()
+                                              ? std::next(values->begin())
+                                              : values->end()),
+        visit);
+  return values.has_value();
 }
 
 /// Of a value that no node makes.
 Magnitude Magnitudes::describeSource(Value value) const {
-  Attribute constant;
-  SmallVector<Attribute> elements;
-  if (matchPattern(value, m_Constant(&constant)))
-    elements = getElements(constant);
-  if (elements.empty() || !isa<FloatAttr, IntegerAttr>(elements.front()))
-    return {.gain = getUnknownGain(value)};
-
+  // Among many weights a few are always tiny, and of no account.
+  constexpr int64_t kNegligibleShare = 16;
   Magnitude found{.isConstant = true, .isExact = true};
-  for (Attribute element : elements) {
-    if (auto integer = dyn_cast<IntegerAttr>(element)) {
-      found.gain = std::max(found.gain,
-                            std::abs(integer.getValue().signedRoundToDouble()));
-      continue;
-    }
-    APFloat number = cast<FloatAttr>(element).getValue();
+  int64_t nonZero = 0;
+  int64_t vanishing = 0;
+  auto addInteger = [&](const APInt &number) {
+    found.gain = std::max(found.gain, std::abs(number.signedRoundToDouble()));
+  };
+  auto addFloat = [&](APFloat number) {
     double size = std::abs(FloatAttr::getValueAsDouble(number));
     bool losesInfo = false;
     number.convert(graph.getNarrowType().getFloatSemantics(),
                    APFloat::rmNearestTiesToEven, &losesInfo);
     found.isExact &= !losesInfo;
-    found.vanishes |= size > 0 && size < limits.smallestUseful;
+    nonZero += int64_t{size > 0};
+    vanishing += int64_t{size > 0 && size < limits.smallestUseful};
     if (std::isfinite(size))
       found.gain = std::max(found.gain, size);
-  }
+  };
+  Attribute constant = graph.getOracle().getConstant(value);
+  if (isFloat(value) ? !visitElements<APFloat, FloatAttr>(constant, addFloat)
+                     : !visitElements<APInt, IntegerAttr>(constant, addInteger))
+    return {.gain = getUnknownGain(value)};
+  found.vanishes = vanishing * kNegligibleShare > nonZero;
   return found;
 }
 
@@ -119,8 +126,8 @@ static double combineGains(const Node &node, ArrayRef<Magnitude> inputs,
     return most;
   case Arithmetic::Clamps:
     // A far bound leaves the data as it is.
-    for (auto [use, gain] : llvm::zip(node.inputs, gains))
-      if (APFloat bound(0.0); matchPattern(use->get(), m_ConstantFloat(&bound)))
+    for (auto [input, gain] : llvm::zip(inputs, gains))
+      if (isReal && input.isConstant)
         gain = std::min(gain, 1.0);
     return *llvm::max_element(gains);
   case Arithmetic::Adds:
@@ -134,10 +141,17 @@ static double combineGains(const Node &node, ArrayRef<Magnitude> inputs,
                                 ? gains.back()
                                 : std::max(gains.back(), 1.0));
   case Arithmetic::Sums:
-    return multiply(most, countTerms(node.inputs.front()->get(), output));
+    return multiply(most, countTerms(node.op->getOperand(0), output));
   default:
     return getUnknownGain(output);
   }
+}
+
+/// What a contraction multiplies.
+static auto getFactors(const Node &node) {
+  return llvm::make_filter_range(node.inputs, [&node](OpOperand *use) {
+    return llvm::is_contained(node.freeInputs, use);
+  });
 }
 
 double Magnitudes::computeGain(const Node &node, Value output) const {
@@ -150,11 +164,11 @@ double Magnitudes::computeGain(const Node &node, Value output) const {
   Value first = node.inputs.front()->get();
   if (node.is(PrecisionClass::Cast) && !isFloat(first) && isFloat(output))
     return std::isinf(get(first).gain) ? 1 : get(first).gain;
-  if (node.is(PrecisionClass::Contraction)) {
+  if (node.contracts()) {
     // Weights are scaled to their layer, so only an extreme depth counts.
     double depth = findLongestAxis(first, output);
     double gain = depth > limits.largest ? depth : 1;
-    for (OpOperand *use : node.freeInputs)
+    for (OpOperand *use : getFactors(node))
       if (Magnitude input = get(use->get());
           input.isConstant || input.gain > limits.largest / kHeadroom)
         gain *= input.gain;
@@ -175,8 +189,8 @@ double Magnitudes::computeGain(const Node &node, Value output) const {
 //===----------------------------------------------------------------------===//
 
 bool Magnitudes::carriesTaint(const Node &node) const {
-  if (node.is(PrecisionClass::Contraction))
-    return llvm::any_of(node.freeInputs, [&](OpOperand *use) {
+  if (node.contracts())
+    return llvm::any_of(getFactors(node), [&](OpOperand *use) {
       return get(use->get()).isConstant;
     });
   return !node.is(PrecisionClass::Tolerant);

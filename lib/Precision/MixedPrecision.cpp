@@ -1,6 +1,8 @@
 #include "Precision/Explanation.h"
 #include "Precision/Rewrite.h"
+#include "Precision/Signatures.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "tuner/Precision/Passes.h"
 
 namespace tuner {
@@ -30,16 +32,48 @@ static LogicalResult verifyNotTooLate(ModuleOp module, NarrowType type) {
 
 static void declareScaler(FunctionOpInterface function, Type narrow,
                           const MixedPrecisionOptions &options) {
-  auto *dialect = dyn_cast<PrecisionDialectInterface>(function->getDialect());
   auto findNarrow = [&](Operation *op) {
     bool isNarrow = llvm::any_of(op->getResultTypes(), [&](Type type) {
       return getElementTypeOrSelf(type) == narrow;
     });
     return isNarrow ? WalkResult::interrupt() : WalkResult::advance();
   };
-  if (dialect && function.walk(findNarrow).wasInterrupted())
-    dialect->declareLossScaler(function, options.scaler,
-                               options.replacesScaler);
+  if (!function.walk(findNarrow).wasInterrupted())
+    return;
+  for (const PrecisionDialectInterface &dialect :
+       DialectInterfaceCollection<PrecisionDialectInterface>(
+           function.getContext()))
+    dialect.declareLossScaler(function, options.scaler, options.replacesScaler);
+}
+
+/// Warns of a dialect that makes f32 tensors, and none of whose ops is known.
+static void warnOfUnknownDialects(ModuleOp module, const Policy &policy) {
+  DenseSet<StringRef> settled;
+  for (OperationName op : policy.rules.keys())
+    settled.insert(op.getDialectNamespace());
+  for (RegisteredOperationName op :
+       module.getContext()->getRegisteredOperations())
+    if (op.hasInterface<PrecisionOpInterface>())
+      settled.insert(op.getDialectNamespace());
+  auto isWideTensor = [](Value value) {
+    return isa<TensorType>(value.getType()) && isWide(value);
+  };
+  module.walk([&](Operation *op) {
+    // Passing a value on, or fetching it, is no sign of computing.
+    if (op->getNumOperands() < 2 ||
+        !llvm::any_of(op->getResults(), isWideTensor) ||
+        isa<CallOpInterface, RegionBranchOpInterface>(op))
+      return;
+    StringRef dialect = op->getName().getDialectNamespace();
+    if (!settled.insert(dialect).second)
+      return;
+    InFlightDiagnostic warning = emitWarning(op->getLoc());
+    warning << "the ops of '" << dialect
+            << "' stay f32, since nothing describes them; give policy="
+            << (dialect == "stablehlo" ? dialect : "FILE");
+    if (op->isRegistered())
+      warning << ", or register their models, as --load-dialect-plugin does";
+  });
 }
 
 LogicalResult
@@ -51,16 +85,18 @@ tuner::assignMixedPrecision(ModuleOp module,
        failed(options.scaler->verify([&] { return emitError(loc); }))))
     return failure();
   FailureOr<Device> device = Device::getAttached(module);
-  if (failed(device))
+  FailureOr<Policy> policy = Policy::read(options.policy, loc);
+  if (failed(device) || failed(policy) || failed(policy->verify(module)))
     return failure();
-  FailureOr<Lists> lists = Lists::create(*device, options, loc);
+  FailureOr<Lists> lists = Lists::create(*device, options, *policy, loc);
   if (failed(lists))
     return failure();
 
   Builder builder(module);
   FloatType narrow = options.type == NarrowType::BF16 ? builder.getBF16Type()
                                                       : builder.getF16Type();
-  PrecisionGraph graph(module, narrow);
+  Oracle oracle(*policy);
+  PrecisionGraph graph(module, narrow, oracle);
   FailureOr<DenseSet<Value>> denied =
       findNamedValues(options.denyNames, module, graph.getTraining());
   if (failed(denied))
@@ -71,6 +107,14 @@ tuner::assignMixedPrecision(ModuleOp module,
                      "the ranges were recorded for another program: most of "
                      "them name no value of this one. Ops without names go by "
                      "line and column, so record on this very file");
+  if (!options.narrowSignatures.empty()) {
+    MixedPrecisionOptions rest = options;
+    rest.narrowSignatures.clear();
+    return failure(
+        failed(narrowSignatures(module, options.narrowSignatures, graph)) ||
+        failed(assignMixedPrecision(module, rest)));
+  }
+  warnOfUnknownDialects(module, *policy);
   lists->warnOfMissingOps(graph, loc);
 
   PrecisionAssignment assignment(graph, *lists, safety, options.level);
@@ -102,6 +146,9 @@ struct AmpPass : Base {
         .allow = {this->allow.begin(), this->allow.end()},
         .deny = {this->deny.begin(), this->deny.end()},
         .denyNames = {this->denyNames.begin(), this->denyNames.end()},
+        .policy = this->policy,
+        .narrowSignatures = {this->narrowSignatures.begin(),
+                             this->narrowSignatures.end()},
         .scaler = scaler,
         .replacesScaler = replacesScaler,
         .explanation = this->explain ? &llvm::errs() : nullptr};

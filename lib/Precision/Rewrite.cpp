@@ -1,34 +1,23 @@
 #include "Precision/Rewrite.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 using namespace tuner;
 
-static Type withElement(Type type, Type element) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  return shaped ? shaped.clone(element) : element;
-}
-
-/// Casts `value` right after its definition, so that all users can share the
-/// cast, and none repeats it in a loop.
-static Value createCast(Value value, Type element, ArrayRef<OpOperand *> uses) {
+Value tuner::createCast(const PrecisionGraph &graph, Value value, Type element,
+                        ArrayRef<OpOperand *> uses) {
   OpBuilder builder(value.getContext());
   builder.setInsertionPointAfterValue(value);
-  Type type = withElement(value.getType(), element);
   SmallVector<Operation *> neighbours = {value.getDefiningOp()};
   for (OpOperand *use : uses)
     neighbours.push_back(use->getOwner());
+  // Between calls and signatures, do as the module's ops do.
+  if (!graph.getNodes().empty() &&
+      llvm::none_of(neighbours, llvm::IsaAndPresentPred<PrecisionOpInterface>))
+    neighbours.push_back(graph.getNodes().front().op);
   neighbours.push_back(
-      uses.front()->getOwner()->getParentOfType<FunctionOpInterface>());
-  for (Operation *op : neighbours)
-    if (auto *casts = dyn_cast_or_null<PrecisionDialectInterface>(
-            op ? op->getDialect() : nullptr))
-      if (Value cast = casts->createCast(builder, value.getLoc(), value, type))
-        return cast;
-  if (element.isF32())
-    return builder.createOrFold<arith::ExtFOp>(value.getLoc(), type, value);
-  return builder.createOrFold<arith::TruncFOp>(value.getLoc(), type, value);
+      value.getParentRegion()->getParentOfType<FunctionOpInterface>());
+  return graph.getOracle().createCast(builder, value, element, neighbours);
 }
 
 namespace {
@@ -64,32 +53,32 @@ static Change planChange(Value value, const PrecisionGraph &graph,
 
 /// Returns the value that stands for the change's in the narrow type, if any
 /// use is to have it.
-static Value provideNarrow(const Change &change, FloatType narrow) {
+static Value provideNarrow(const Change &change, const PrecisionGraph &graph) {
+  FloatType narrow = graph.getNarrowType();
   Value value = change.value;
   if (change.isCopy)
     return value.getDefiningOp()->getOperand(0);
   if (!change.isNarrowed)
     return change.narrowUses.empty()
                ? Value()
-               : createCast(value, narrow, change.narrowUses);
+               : createCast(graph, value, narrow, change.narrowUses);
   Type wide = getElementTypeOrSelf(value);
   value.setType(withElement(value.getType(), narrow));
   if (!change.wideUses.empty()) {
-    Value widened = createCast(value, wide, change.wideUses);
+    Value widened = createCast(graph, value, wide, change.wideUses);
     for (OpOperand *use : change.wideUses)
       use->set(widened);
   }
   return value;
 }
 
-static void updateSignature(FunctionOpInterface function) {
-  if (function.isExternal() || !function.isPrivate())
-    return;
+void tuner::updateSignature(FunctionOpInterface function) {
+  TypeRange results = function.getResultTypes();
   for (Block &block : function.getFunctionBody())
     if (block.back().hasTrait<OpTrait::ReturnLike>())
-      return function.setType(
-          function.cloneTypeWith(function.getFunctionBody().getArgumentTypes(),
-                                 block.back().getOperandTypes()));
+      results = block.back().getOperandTypes();
+  function.setType(function.cloneTypeWith(
+      function.getFunctionBody().getArgumentTypes(), results));
 }
 
 void tuner::applyAssignment(const PrecisionGraph &graph,
@@ -99,28 +88,34 @@ void tuner::applyAssignment(const PrecisionGraph &graph,
   for (Value value : assignment.getValues())
     changes.push_back(planChange(value, graph, assignment));
 
+  const Oracle &oracle = graph.getOracle();
+  llvm::SetVector<Operation *> retyped;
   llvm::SetVector<Operation *> maybeUnused;
   for (const Change &change : changes) {
-    Value narrow = provideNarrow(change, graph.getNarrowType());
+    Value narrow = provideNarrow(change, graph);
     if (!narrow)
       continue;
-    for (OpOperand *use : change.narrowUses)
+    if (change.isNarrowed && narrow.getDefiningOp())
+      retyped.insert(narrow.getDefiningOp());
+    for (OpOperand *use : change.narrowUses) {
       use->set(narrow);
+      retyped.insert(use->getOwner());
+    }
     for (Operation *narrowing : change.narrowings) {
       narrowing->getResult(0).replaceAllUsesWith(narrow);
       maybeUnused.insert(narrowing);
     }
     // A copy, or a constant whose cast has folded.
-    if (Operation *op = change.value.getDefiningOp();
-        op && (change.isCopy || op->hasTrait<OpTrait::ConstantLike>()))
-      maybeUnused.insert(op);
+    if (change.isCopy || oracle.getConstant(change.value))
+      maybeUnused.insert(change.value.getDefiningOp());
   }
 
   OpBuilder builder(graph.getNarrowType().getContext());
-  for (const Node &node : graph.getNodes())
-    if (PrecisionOpInterface op = node.op)
-      op.updateAfterRetyping(builder);
-  llvm::for_each(graph.getFunctions(), updateSignature);
+  for (Operation *op : retyped)
+    oracle.updateAfterRetyping(op, builder);
+  for (FunctionOpInterface function : graph.getFunctions())
+    if (!function.isExternal() && function.isPrivate())
+      updateSignature(function);
   for (Operation *op : maybeUnused)
     if (op->use_empty())
       op->erase();

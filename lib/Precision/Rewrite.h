@@ -7,6 +7,14 @@
 
 namespace tuner {
 
+/// Casts `value` right after its definition, so that all of `uses` can share
+/// the cast, and none repeats it in a loop. It leaves those as they are.
+Value createCast(const PrecisionGraph &graph, Value value, Type element,
+                 ArrayRef<OpOperand *> uses);
+
+/// Gives a function the types of its arguments and of what it returns.
+void updateSignature(FunctionOpInterface function);
+
 /// Retypes values and inserts casts. The graph and the assignment are stale
 /// afterwards.
 void applyAssignment(const PrecisionGraph &graph,

@@ -50,7 +50,7 @@ void Safety::compareRanges(const Ranges &ranges) {
   if (ranges.empty())
     return;
   for (const Node &node : graph.getNodes())
-    if (!node.isJunction() && !node.outputs.empty() &&
+    if (!node.isJunction() && !node.isPort() && !node.outputs.empty() &&
         !graph.getTraining().origins.contains(node.op))
       compare(node.outputs.front(), getRangeKey(node.op));
   for (auto [value, name] : graph.getTraining().names)
@@ -86,7 +86,7 @@ void Safety::markAngles() {
     const Node *producer = graph.getProducer(value);
     if (!producer || producer->is(PrecisionClass::Tolerant))
       continue;
-    contractions += producer->is(PrecisionClass::Contraction) ? 1 : 0;
+    contractions += producer->contracts() ? 1 : 0;
     if (contractions <= 1)
       enter(*producer, contractions);
   }

@@ -15,10 +15,17 @@ using namespace tuner;
 
 using SharedRegistry = std::shared_ptr<const MetaOptimizerRegistry>;
 
-static ProgramFacts getFacts(ProgramOp program) {
-  ProgramFacts facts{program.getOptimizer().getSettings().kind};
-  if (!program.getArgumentTypes().empty())
-    facts.rows = cast<ShapedType>(program.getArgumentTypes()[0]).getDimSize(0);
+FailureOr<ProgramFacts> ProgramFacts::get(ModuleOp module) {
+  FailureOr<ProgramOp> program = findProgram(module, "--strategy");
+  if (failed(program))
+    return failure();
+  if (int64_t laidOut = program->getMesh().countRanks(); laidOut > 1)
+    return emitError(program->getLoc())
+           << "--strategy needs the program of one rank, but this one has "
+           << laidOut << " already; give all degrees in the strategy";
+  ProgramFacts facts{program->getOptimizer().getSettings().kind};
+  if (!program->getArgumentTypes().empty())
+    facts.rows = cast<ShapedType>(program->getArgumentTypes()[0]).getDimSize(0);
   return facts;
 }
 
@@ -109,18 +116,14 @@ struct StrategyPass : tuner::impl::StrategyPassBase<StrategyPass> {
         Strategy::readFile(file, registry->getKeys(), &getContext());
     if (failed(strategy))
       return failure();
-    FailureOr<ProgramOp> program = findProgram(getOperation(), "--strategy");
-    if (failed(program))
+    FailureOr<ProgramFacts> facts = ProgramFacts::get(getOperation());
+    if (failed(facts))
       return failure();
-    if (int64_t laidOut = program->getMesh().countRanks(); laidOut > 1)
-      return emitError(program->getLoc())
-             << "--strategy needs the program of one rank, but this one has "
-             << laidOut << " already; give all degrees in the strategy";
     StrategyOptions options{keepsCompatible};
     if (ranks > 0)
       options.ranks = ranks;
-    return buildStrategyPipeline(*registry, std::move(*strategy),
-                                 getFacts(*program), options);
+    return buildStrategyPipeline(*registry, std::move(*strategy), *facts,
+                                 options);
   }
 
   /// Parses every step before the first one changes the module.

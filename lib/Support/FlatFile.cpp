@@ -18,57 +18,74 @@ class FieldReader : YamlFile {
 public:
   using YamlFile::YamlFile;
 
-  FailureOr<std::vector<Field>> read() {
-    auto *mapping = dyn_cast_or_null<yaml::MappingNode>(getRoot());
-    if (!mapping)
-      return refuse(getRoot(), "expected lines of `key: value`");
-    for (yaml::KeyValueNode &entry : *mapping)
-      if (failed(readEntry(entry)))
-        return failure();
-    if (failed(finish()))
+  FailureOr<std::vector<Field>> read(StringRef listOfRecords) {
+    std::vector<Field> fields;
+    if (failed(readMapping(getRoot(), listOfRecords, fields)) ||
+        failed(finish()))
       return failure();
-    return std::move(fields);
+    return fields;
   }
 
 private:
-  LogicalResult readEntry(yaml::KeyValueNode &entry) {
-    auto *key = dyn_cast_or_null<yaml::ScalarNode>(entry.getKey());
-    if (!key)
-      return refuse(entry.getKey(), "expected a key");
-    Field field{locate(key), getText(key)};
-    if (!keys.insert(field.key).second)
-      return refuse(key, "'" + field.key + "' is given twice");
+  LogicalResult readMapping(yaml::Node *node, StringRef listOfRecords,
+                            std::vector<Field> &fields) {
+    auto *mapping = dyn_cast_or_null<yaml::MappingNode>(node);
+    if (!mapping)
+      return refuse(node, "expected lines of `key: value`");
+    llvm::StringSet<> keys;
+    for (yaml::KeyValueNode &entry : *mapping) {
+      auto *key = dyn_cast_or_null<yaml::ScalarNode>(entry.getKey());
+      if (!key)
+        return refuse(entry.getKey(), "expected a key");
+      Field &field = fields.emplace_back(Field{locate(key), getText(key)});
+      if (!keys.insert(field.key).second)
+        return refuse(key, "'" + field.key + "' is given twice");
+      if (failed(!listOfRecords.empty() &&
+                         listOfRecords.equals_insensitive(field.key)
+                     ? readRecords(entry, field)
+                     : readValues(entry, field)))
+        return failure();
+    }
+    return success();
+  }
 
+  LogicalResult readRecords(yaml::KeyValueNode &entry, Field &field) {
+    auto *list = dyn_cast_or_null<yaml::SequenceNode>(entry.getValue());
+    if (!list)
+      return refuse(entry.getKey(),
+                    "'" + field.key + "' must be a list: start each with '- '");
+    for (yaml::Node &item : *list)
+      if (failed(readMapping(&item, {}, field.records.emplace_back())))
+        return failure();
+    return success();
+  }
+
+  LogicalResult readValues(yaml::KeyValueNode &entry, Field &field) {
     auto append = [&](yaml::Node *node) {
       auto *scalar = dyn_cast_or_null<yaml::ScalarNode>(node);
       if (!scalar)
-        return refuse(key,
+        return refuse(entry.getKey(),
                       "'" + field.key + "' must be a value or a flat list");
       field.values.push_back(getText(scalar));
       return success();
     };
     yaml::Node *value = entry.getValue();
-    if (auto *list = dyn_cast_or_null<yaml::SequenceNode>(value)) {
-      for (yaml::Node &item : *list)
-        if (failed(append(&item)))
-          return failure();
-    } else if (!isa_and_nonnull<yaml::NullNode>(value) &&
-               failed(append(value))) {
-      return failure();
-    }
-    fields.push_back(std::move(field));
+    auto *list = dyn_cast_or_null<yaml::SequenceNode>(value);
+    if (!list)
+      return isa_and_nonnull<yaml::NullNode>(value) ? success() : append(value);
+    for (yaml::Node &item : *list)
+      if (failed(append(&item)))
+        return failure();
     return success();
   }
-
-  llvm::StringSet<> keys;
-  std::vector<Field> fields;
 };
 
 } // namespace
 
 FailureOr<std::vector<Field>> tuner::parseFields(StringRef text, StringRef name,
-                                                 MLIRContext *context) {
-  return FieldReader(text, StringAttr::get(context, name)).read();
+                                                 MLIRContext *context,
+                                                 StringRef listOfRecords) {
+  return FieldReader(text, StringAttr::get(context, name)).read(listOfRecords);
 }
 
 FailureOr<std::string> tuner::readText(StringRef path, uint64_t maxMiB,

@@ -16,11 +16,14 @@ struct Field {
   std::string key;
   /// A scalar counts as a list of one, and no value as an empty list.
   SmallVector<std::string, 2> values;
+  std::vector<std::vector<Field>> records;
 };
 
-/// Reports a repeated key, and any deeper structure. Locations use `name`.
+/// Reports a repeated key, and any deeper structure. Locations use `name`. The
+/// key `listOfRecords`, in any letter case, has a list of flat mappings.
 FailureOr<std::vector<Field>> parseFields(StringRef text, StringRef name,
-                                          MLIRContext *context);
+                                          MLIRContext *context,
+                                          StringRef listOfRecords = {});
 
 FailureOr<std::vector<Field>> readFields(StringRef path, MLIRContext *context);
 

@@ -1,4 +1,5 @@
 add_tuner_library(TunerTransforms
+  AdoptFunction.cpp
   Autodiff.cpp
   Declarations.cpp
   RangeProbes.cpp

@@ -40,8 +40,8 @@ module @origin_is_no_integer attributes {tuner.origin = 1.0} {}
 
 // -----
 
-// expected-error @below {{"tuner.role" must be a #tuner.role, got "backward"}}
-module @role_is_a_string attributes {tuner.role = "backward"} {}
+// expected-error @below {{"tuner.role" must be a #tuner.role, got 1}}
+module @role_is_a_number attributes {tuner.role = 1} {}
 
 // -----
 

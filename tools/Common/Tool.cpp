@@ -1,6 +1,7 @@
 #include "Common/Tool.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/InitAllDialects.h"
 #include "mlir/Parser/Parser.h"
 #include "tuner/IR/Dialect.h"
 #include "tuner/Storage/Files.h"
@@ -170,6 +171,7 @@ Workspace::Workspace() {
 }
 
 OwningOpRef<ModuleOp> Workspace::parse(StringRef path) {
+  registerAllDialects(context);
   auto source = std::make_shared<llvm::SourceMgr>();
   source->AddNewSourceBuffer(readInput(path), SMLoc());
   return parseSourceFile<ModuleOp>(source, &context);

@@ -43,7 +43,8 @@ public:
 
   MLIRContext &getContext() { return context; }
 
-  /// Returns null after a diagnostic if the file holds no valid IR.
+  /// Knows MLIR's dialects too. Returns null after a diagnostic if the file
+  /// holds no valid IR.
   OwningOpRef<ModuleOp> parse(StringRef path);
 
 private:

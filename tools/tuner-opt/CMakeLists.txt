@@ -1,1 +1,1 @@
-add_tuner_tool(tuner-opt Main.cpp LINK TunerPipeline TunerPrecision TunerStrategy TunerTransforms)
+add_tuner_tool(tuner-opt Main.cpp LINK TunerRegistration)

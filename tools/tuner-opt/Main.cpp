@@ -6,12 +6,8 @@
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "tuner/Device/Passes.h"
 #include "tuner/IR/Dialect.h"
-#include "tuner/Pipeline/Passes.h"
-#include "tuner/Precision/Passes.h"
-#include "tuner/Strategy/Passes.h"
-#include "tuner/Transforms/Passes.h"
+#include "tuner/Registration.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace tuner;
@@ -24,10 +20,12 @@ Example:
 
 The passes of tuner, in the order in which to run them. Spaces separate a pass's
 options, and commas the items of a list. The rest below is mlir-opt's.
+  --adopt-function
   --raise-composites
   --attach-device   name= or file=
   --attach-profile  file=
   --amp-bf16        level= allow= deny= deny-names= ranges= explain
+                    policy= narrow-signatures=
   --amp-fp16        the same, and the loss scaler's settings
   --tensor-parallel degree= sequence-parallel
   --autodiff
@@ -60,17 +58,12 @@ int main(int argc, char **argv) {
     DialectRegistry registry;
     registerAllDialects(registry);
     registerAllExtensions(registry);
-    registerUpstreamPrecisionModels(registry);
-    registry.insert<TunerDialect>();
+    registerTunerDialect(registry);
     registry.addExtension(+[](MLIRContext *context, TunerDialect *) {
       printModelLocations(*context);
     });
     registerAllPasses();
-    registerDevicePasses();
-    registerPipelinePasses();
-    registerPrecisionPasses();
-    registerStrategyPasses();
-    registerTransformsPasses();
+    registerTunerPasses();
 
     auto [inputPath, outputPath] =
         registerAndParseCLIOptions(argc, argv, kOverview, registry);

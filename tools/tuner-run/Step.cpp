@@ -19,13 +19,6 @@ static std::filesystem::path findWeights(ModuleOp module, StringRef program) {
   return std::filesystem::path(program.str()).parent_path() / recorded.str();
 }
 
-static std::unique_ptr<storage::TensorSource>
-openWeights(const std::filesystem::path &path) {
-  if (StringRef(path.native()).ends_with_insensitive(".safetensors"))
-    return storage::openSafetensors(path);
-  return openOnnxWeights(path);
-}
-
 static std::string describeData(const runtime::Executable &executable,
                                 storage::TensorSource &data) {
   SmallVector<std::string> tensors;

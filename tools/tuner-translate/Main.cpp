@@ -2,6 +2,7 @@
 
 #include "Common/Tool.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "tuner/Export/Linalg.h"
 #include "tuner/Export/Report.h"
 #include "tuner/Import/Onnx.h"
 #include "tuner/Pipeline/Passes.h"
@@ -46,6 +47,9 @@ constexpr std::array kActions = std::to_array<Action>({
     {"export-megatron-layout",
      "The value of Megatron's --pipeline-model-parallel-layout",
      exportMegatronLayout},
+    {"export-linalg", "The sub-programs as functions in upstream dialects",
+     exportLinalg},
+    {"export-jobs", "How a step calls those functions, as JSON", exportJobs},
 });
 
 /// Makes each action a flag, whose value is its place in `kActions`.
@@ -67,6 +71,10 @@ struct Flags {
   cl::opt<std::string> output{"o", cl::desc("Output file"),
                               cl::value_desc("file"), cl::init("-"),
                               cl::cat(general)};
+  cl::opt<bool> allowsUnregistered{
+      "allow-unregistered-dialect",
+      cl::desc("Read ops of dialects that tuner does not have"),
+      cl::cat(general)};
 
   cl::OptionCategory import{"Import options"};
   cl::opt<int64_t> microBatchSize{
@@ -178,6 +186,7 @@ static LogicalResult describe(const Flags &flags, const Action &action,
         llvm::is_contained(option->Categories, &flags.import))
       throw storage::Error(llvm::formatv("--{0} needs --import-onnx", name));
   Workspace workspace;
+  workspace.getContext().allowUnregisteredDialects(flags.allowsUnregistered);
   OwningOpRef<ModuleOp> module = workspace.parse(flags.input);
   if (!module)
     return failure();

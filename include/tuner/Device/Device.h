@@ -30,6 +30,9 @@ struct TypeSupport {
 /// A figure is absent if the description does not give it. All functions that
 /// can fail report why.
 struct Device {
+  /// Adds a built-in device, described as in a file that has no `base`. Call it
+  /// before any pass runs. A name that is taken then means the new device.
+  static void registerBuiltin(StringRef name, StringRef description);
   static SmallVector<StringRef> getBuiltinNames();
   static FailureOr<Device> getBuiltin(StringRef name, Location loc);
   static FailureOr<Device> readFile(StringRef path, MLIRContext *context);

@@ -18,7 +18,11 @@ public:
   /// `matmul`; or the counterparts of one of Paddle's ops, as `matmul_v2`.
   /// Where a name is both ours and Paddle's it is ours, and `paddle.mul` is
   /// theirs. Reports a name that stands for nothing.
-  LogicalResult add(StringRef name, Location loc);
+  ///
+  /// Where unregistered dialects are allowed, the full name of an op of one is
+  /// taken on trust, unless `unregistered` lists the ops that there are.
+  LogicalResult add(StringRef name, Location loc,
+                    ArrayRef<OperationName> unregistered = {});
 
   bool contains(OperationName op) const;
 

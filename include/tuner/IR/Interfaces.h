@@ -11,6 +11,10 @@ namespace tuner {
 class GradientBuilder;
 class TensorBuilder;
 
+/// Replaces each op within `root` that has `DecomposableOpInterface`, and that
+/// `filter` accepts if there is one, by what it decomposes into.
+void decomposeOps(Operation *root, function_ref<bool(Operation *)> filter = {});
+
 namespace detail {
 OpFoldResult foldConstants(Operation *op, ArrayRef<Attribute> operands);
 } // namespace detail

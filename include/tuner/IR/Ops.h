@@ -33,7 +33,8 @@
 namespace tuner {
 
 /// Returns the module's one program, or reports what `user`, such as a pass,
-/// found instead.
+/// found instead. A marked function is first replaced by a program, as under
+/// `--adopt-function`.
 FailureOr<ProgramOp> findProgram(ModuleOp module, StringRef user);
 
 /// Returns the module's plan, or null.

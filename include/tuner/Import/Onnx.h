@@ -48,6 +48,10 @@ std::optional<int64_t> readFixedRows(const std::filesystem::path &path);
 std::unique_ptr<storage::TensorSource>
 openOnnxWeights(const std::filesystem::path &path);
 
+/// Opens a `.safetensors` file, or else a model. Throws likewise.
+std::unique_ptr<storage::TensorSource>
+openWeights(const std::filesystem::path &path);
+
 } // namespace tuner
 
 #endif // TUNER_IMPORT_ONNX_H

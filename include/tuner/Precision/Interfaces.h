@@ -20,7 +20,13 @@ enum class PrecisionClass : uint8_t {
   /// Has one type for all of its floats.
   Follow,
   /// Converts its one operand to its result's type.
-  Cast
+  Cast,
+  /// A contraction whose results have its operands' type.
+  RoundingContraction,
+  /// Runs a body on elements, with an argument for each operand and a yielded
+  /// value for each result. The body keeps its types, so the op takes and makes
+  /// each tensor narrow or wide.
+  ScalarBody
 };
 
 /// Which type an op should have.
@@ -59,6 +65,15 @@ struct PrecisionTraits {
   PrecisionClass precisionClass;
   Arithmetic arithmetic;
   PrecisionList bf16List, fp16List;
+};
+
+/// What an op takes from an operand.
+enum class OperandUse : uint8_t {
+  Data,
+  /// Something that has no part in the result's magnitude, as a zero point.
+  Setting,
+  /// Its shape alone, so that any element type will do.
+  Shape
 };
 
 /// Attached by the TableGen class of this name.
@@ -107,12 +122,12 @@ public:
   virtual Value createCast(OpBuilder &builder, Location loc, Value value,
                            Type resultType) const = 0;
 
-  /// Adds the facts about a function of this dialect.
+  /// Adds what this dialect knows of a function, which may be of any dialect.
   virtual void describeTraining(Operation *function,
                                 TrainingFacts &facts) const {}
 
-  /// Tells a function of this dialect how to scale its loss. One that has a
-  /// scaler already keeps it, unless `replace` is set.
+  /// Tells a function how to scale its loss, if this dialect knows it to have
+  /// one. One that has a scaler already keeps it, unless `replace` is set.
   virtual void declareLossScaler(Operation *function,
                                  std::optional<LossScaler> scaler,
                                  bool replace) const {}

@@ -18,6 +18,9 @@ struct MixedPrecisionOptions {
   PrecisionLevel level = PrecisionLevel::O1;
   std::vector<std::string> allow, deny, denyNames;
   Ranges ranges;
+  /// The path of a policy, or the name of a built-in one.
+  std::string policy;
+  std::vector<std::string> narrowSignatures;
   /// For the functions that come to compute in fp16, and whether it replaces
   /// one that they declare.
   std::optional<LossScaler> scaler = LossScaler();
@@ -37,10 +40,6 @@ LogicalResult printPrecisionLists(const Device &device,
 
 /// Takes `OD`, `O1` and `O2` in any letter case.
 std::optional<PrecisionLevel> parsePrecisionLevel(StringRef name);
-
-/// Gives the precision interface to linalg's named matmuls and convolutions, to
-/// arith's casts to floats and its select, and to math's sine and cosine.
-void registerUpstreamPrecisionModels(DialectRegistry &registry);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

@@ -3,6 +3,7 @@
 #ifndef TUNER_STRATEGY_METAOPTIMIZER_H
 #define TUNER_STRATEGY_METAOPTIMIZER_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "tuner/IR/Dialect.h"
 #include "tuner/Strategy/Strategy.h"
 #include "llvm/Support/Error.h"
@@ -13,6 +14,9 @@ namespace tuner {
 
 /// What a meta-optimizer may know of the program.
 struct ProgramFacts {
+  /// Of the module's program. Reports one that is laid out on several ranks.
+  static FailureOr<ProgramFacts> get(ModuleOp module);
+
   OptimizerKind optimizer = OptimizerKind::AdamW;
   /// The rows of a micro-batch, if the program has inputs.
   std::optional<int64_t> rows;

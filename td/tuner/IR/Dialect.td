@@ -22,9 +22,11 @@ def Tuner_Dialect : Dialect {
     | `tuner.weights = "path"` | the module | The file that holds the parameters' values. |
     | `tuner.device = {...}` | the module | The device that `--attach-device` named. |
     | `tuner.profile = {...}` | the module | The times that `--attach-profile` read. |
-    | `tuner.stage = N` | a forward op | The pipeline stage that the user wants it in or, with several chunks a stage, the chunk. |
-    | `tuner.role = #tuner.role<backward>` | an op | Its role: forward, backward, or recompute for a copy of a forward op in the backward pass. Without one, an op is backward if an operand is. |
+    | `tuner.stage = N` | an op | The pipeline stage that the user wants it in or, with several chunks a stage, the chunk. |
+    | `tuner.role = #tuner.role<backward>` | an op | Its role: forward, backward, or recompute for a copy of a forward op in the backward pass. Without one, an op is backward if an operand is. In a plain function a string such as `"backward"` will do. |
     | `tuner.origin = N` | an op | Shared by a forward op and the backward ops and copies derived from it. |
+
+    Those that mark a plain function are listed under `--adopt-function`.
   }];
 
   let discardableAttrs = (ins
@@ -39,6 +41,8 @@ def Tuner_Dialect : Dialect {
 
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
 

@@ -7,7 +7,8 @@ def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
   let summary = "Cut a program into sub-programs and a plan of jobs";
   let description = [{
     Replaces the module's `tuner.program`, which it differentiates first if need
-    be, by `tuner.subprogram`s and one `tuner.plan`.
+    be, by `tuner.subprogram`s and one `tuner.plan`. A plain function will do if
+    it is marked as `--adopt-function` says.
 
     The model is cut into `stages` times `chunks` chunks, and the schedule says
     which stage runs which, and in what order. Where it splits a backward pass, the
@@ -19,6 +20,10 @@ def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
     makes the largest chunk's forward and backward FLOPs as small as can be and,
     among such cuts, sends the fewest bytes. `schedule=auto` chooses cuts,
     placement, order and recompute together, by the predicted time of a step.
+
+    A backward op goes with the forward op that it was derived from. One that
+    was given goes by its annotation, or else to the last chunk that has all of
+    its operands.
 
     A value goes straight from the stage that makes it to each stage that uses
     it. A trainable parameter that several stages use belongs to the first,
@@ -38,6 +43,7 @@ def PipelineSplitPass : Pass<"pipeline-split", "::mlir::ModuleOp"> {
     tuner.job %optimizer
     ```
   }];
+  let dependentDialects = ["::tuner::TunerDialect"];
   let options = [
     Option<"stages", "stages", "int64_t", "0",
            "Pipeline stages (0, the default: as annotated, else 1)">,
@@ -115,6 +121,7 @@ def RecomputePass : Pass<"recompute", "::mlir::ModuleOp"> {
     %dw = tuner.mul %dy, %1 : tensor<4xf32>
     ```
   }];
+  let dependentDialects = ["::tuner::TunerDialect"];
   let options = [
     ListOption<"checkpoints", "checkpoints", "std::string",
                "Nodes or modules, by name or glob, whose outputs are saved">,

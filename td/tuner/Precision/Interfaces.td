@@ -7,11 +7,20 @@ def PrecisionOpInterface : OpInterface<"PrecisionOpInterface"> {
   let cppNamespace = "::tuner";
   let description = [{
     Tells mixed precision which float types an op can work in. An op without
-    this interface keeps the types that it has.
+    this interface, or a rule in a policy, keeps the types that it has.
   }];
   let methods = [
     StaticInterfaceMethod<"Returns what holds for every op of this kind.",
       "::tuner::PrecisionTraits", "getPrecisionTraits">,
+    InterfaceMethod<[{
+        Adapts those traits to this op, if they depend on its attributes or its
+        body.
+      }],
+      "void", "refinePrecisionTraits", (ins "::tuner::PrecisionTraits &":$traits),
+      "", "return;">,
+    InterfaceMethod<"Returns what the op takes from operand `index`.",
+      "::tuner::OperandUse", "getOperandUse", (ins "unsigned":$index), "",
+      "return ::tuner::OperandUse::Data;">,
     InterfaceMethod<[{
         Returns whether float operand `index` may be narrow. Any other operand
         keeps its type.
@@ -26,7 +35,7 @@ def PrecisionOpInterface : OpInterface<"PrecisionOpInterface"> {
       "return index == 0;">,
     InterfaceMethod<[{
         Brings regions and attributes in line after the types of operands or
-        results have changed.
+        results have changed. It may replace an operand that gives only a shape.
       }],
       "void", "updateAfterRetyping", (ins "::mlir::OpBuilder &":$builder), "",
       "return;">

@@ -15,6 +15,10 @@ defvar AmpOptions = [
              "that read or write them stay f32">,
   Option<"ranges", "ranges", "std::string", "",
          "File from tuner-run --record-ranges: what would not fit stays f32">,
+  Option<"policy", "policy", "std::string", "",
+         "Rules for ops without the precision interface: a file, or stablehlo">,
+  ListOption<"narrowSignatures", "narrow-signatures", "std::string",
+             "Functions whose f32 arguments and results become narrow">,
   Option<"explain", "explain", "bool", "false",
          "Print each op's precision and the reason to standard error">
 ];
@@ -27,14 +31,15 @@ def AmpBF16Pass : AmpPass<"amp-bf16"> {
   let summary = "Run contractions in bf16, with f32 weights and accumulation";
   let description = [{
     Rewrites every function, in any dialect, by what each op reports through
-    `PrecisionOpInterface`. The lists, the attached device and an analysis of
-    magnitudes fix the precision of some ops. A minimum cut gives the others the
-    precision that casts and saves the fewest bytes.
+    `PrecisionOpInterface` or, failing that, by its rule in the `policy`. The
+    lists, the attached device and an analysis of magnitudes fix the precision
+    of some ops. A minimum cut gives the others the precision that casts and
+    saves the fewest bytes.
 
-    Public signatures and parameters keep their types, so the weights that the
-    optimizer updates stay f32. The pass works before or after `--autodiff`, and
-    must come before `--recompute` and `--pipeline-split`. A second run changes
-    nothing.
+    Parameters keep their types, so the weights that the optimizer updates stay
+    f32. So do public signatures, but for those in `narrow-signatures`. The pass
+    works before or after `--autodiff`, and must come before `--recompute` and
+    `--pipeline-split`. A second run changes nothing.
 
     ```mlir
     %y = tuner.matmul %x, %w : (tensor<4x8xf32>, tensor<8x2xf32>) -> tensor<4x2xf32>

@@ -3,6 +3,53 @@
 
 include "mlir/Pass/PassBase.td"
 
+def AdoptFunctionPass : Pass<"adopt-function", "::mlir::ModuleOp"> {
+  let summary = "Turn a marked function of any dialect into a program";
+  let description = [{
+    Every pass that needs a program does this first. The function describes one
+    micro-batch, has one block, and carries these attributes.
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `tuner.parameter = "name"` | an argument | A weight, by its name in the weights file. |
+    | `tuner.frozen`, `tuner.no_decay` | such an argument | As on a `tuner.parameter`. |
+    | `tuner.input = "name"` | an argument | Rows of the data. An unmarked argument is the input `argN`. |
+    | `tuner.seed` | an argument | A `tensor<f32>` by which the function multiplies all gradients. A loss scaler needs one. |
+    | `tuner.loss` | a result | What `tuner.minimize` takes. |
+    | `tuner.count` | a result | The count that goes with it. |
+    | `tuner.gradient = "name"` | a result | That parameter's gradient, of the sum of the loss's elements. |
+    | `tuner.assign = "name"` | a result | That frozen parameter's next value. |
+    | `tuner.optimizer`, `tuner.loss_scaler` | the function | As on a program. |
+
+    With no gradient among the results, the ops need derivatives. With them, an
+    op that has no `tuner.role` is backward if only gradients depend on it.
+
+    ```mlir
+    func.func @step(%w: tensor<4xf32> {tuner.parameter = "w"}, %x: tensor<4xf32>)
+        -> (tensor<4xf32> {tuner.loss}, tensor<4xf32> {tuner.gradient = "w"}) {
+      %y = arith.mulf %w, %x : tensor<4xf32>
+      return %y, %x : tensor<4xf32>, tensor<4xf32>
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    tuner.parameter @w : tensor<4xf32>
+    tuner.program @step(%arg1: tensor<4xf32>) optimizer <adamw> {
+      %0 = tuner.read @w : tensor<4xf32>
+      %1 = tuner.seed
+      %2 = arith.mulf %0, %arg1 : tensor<4xf32>
+      %3 = tuner.broadcast %1 dims = [] : tensor<f32> to tensor<4xf32>
+      %4 = tuner.mul %arg1, %3 : tensor<4xf32>
+      tuner.gradient @w, %4 : tensor<4xf32>
+      tuner.minimize %2 : tensor<4xf32>
+    }
+    ```
+  }];
+  let dependentDialects = ["::tuner::TunerDialect"];
+}
+
 def AutodiffPass : Pass<"autodiff", "::mlir::ModuleOp"> {
   let summary = "Append the backward pass to a program";
   let description = [{
@@ -30,6 +77,7 @@ def AutodiffPass : Pass<"autodiff", "::mlir::ModuleOp"> {
     tuner.gradient @w, %dw : tensor<4xf32>
     ```
   }];
+  let dependentDialects = ["::tuner::TunerDialect"];
 }
 
 def RaisePass : Pass<"raise-composites", "::mlir::ModuleOp"> {
@@ -81,6 +129,7 @@ def TensorParallelPass : Pass<"tensor-parallel", "::mlir::ModuleOp"> {
     %y = tuner.all_reduce %1 over tensor : tensor<4x8xf32>
     ```
   }];
+  let dependentDialects = ["::tuner::TunerDialect"];
   let options = [
     Option<"degree", "degree", "int64_t", "0", "Ranks that divide the layers">,
     Option<"sequenceParallel", "sequence-parallel", "bool", "false",
@@ -99,6 +148,7 @@ class DeclarationPass<string name, string text, string example, string result>
     With `--}] # name # example # "` the program has `" # result # [{`,
     which takes effect when the plan is built.
   }];
+  let dependentDialects = ["::tuner::TunerDialect"];
 }
 
 defvar BucketSize = Option<"bucketSize", "bucket-size", "std::string", "\"32MiB\"",

@@ -1,0 +1,2 @@
+add_tuner_library(TunerRegistration Registration.cpp
+  LINK TunerPipeline TunerStrategy TunerTransforms TunerUpstreamPrecision)

@@ -1,0 +1,1 @@
+add_tuner_tool(tuner-lsp-server Main.cpp LINK TunerRegistration)
