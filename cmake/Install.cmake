@@ -45,7 +45,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 
 set(CPACK_DEBIAN_TOOLS_PACKAGE_NAME tuner)
 set(CPACK_DEBIAN_TOOLS_DESCRIPTION "The tools, the plugin for mlir-opt and the C library.")
-# dpkg reads the dependencies off the binaries.
+# dpkg reads the dependencies off the binaries, but loses LLVM behind its symbolic link.
+set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS libllvm${LLVM_VERSION_MAJOR})
 set(CPACK_DEBIAN_TOOLS_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS "mlir-${LLVM_VERSION_MAJOR}-tools, mpi-default-bin")
 

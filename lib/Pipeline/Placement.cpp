@@ -53,6 +53,31 @@ static LogicalResult verifyBackwardAnnotations(const Dataflow &dataflow,
   return success();
 }
 
+/// Nobody knows whether an unregistered op is pure, so it runs in one job. If
+/// it works on weights and constants alone, as a cast of a weight does, that is
+/// the job of its first user.
+static void sinkWeightWork(const Dataflow &dataflow, Placement &placement) {
+  TunerDialect::StageAttrHelper annotations(dataflow.getProgram().getContext());
+  llvm::SetVector<Operation *> movable;
+  for (Operation *op : dataflow.getLiveOps())
+    if (!op->isRegistered() && !dataflow.isBackward(op) &&
+        !annotations.isAttrPresent(op) &&
+        llvm::all_of(getInputs(op), [&](Value input) {
+          return dataflow.isInvariant(input.getDefiningOp()) ||
+                 movable.contains(input.getDefiningOp());
+        }))
+      movable.insert(op);
+  for (Operation *op : llvm::reverse(movable)) {
+    std::optional<int64_t> first;
+    for (Operation *user : op->getUsers())
+      if (auto found = placement.chunkOf.find(
+              op->getBlock()->findAncestorOpInBlock(*user));
+          found != placement.chunkOf.end())
+        first = std::min(first.value_or(found->second), found->second);
+    placement.chunkOf[op] = first.value_or(placement.chunkOf.at(op));
+  }
+}
+
 bool tuner::isAnnotated(const Dataflow &dataflow) {
   TunerDialect::StageAttrHelper annotations(dataflow.getProgram().getContext());
   return llvm::any_of(dataflow.getLiveOps(), [&](Operation *op) {
@@ -87,6 +112,7 @@ FailureOr<Placement> tuner::followAnnotations(const Dataflow &dataflow) {
   // Past the number of ops some stage is empty, and adding 1 could overflow.
   placement.chunks = std::min(last, std::ssize(dataflow.getLiveOps())) + 1;
   placement.chunkOf[dataflow.getProgram().getObjective()] = last;
+  sinkWeightWork(dataflow, placement);
   if (failed(verifyAnnotated(dataflow, placement)) ||
       failed(verifyBackwardAnnotations(dataflow, last)))
     return failure();

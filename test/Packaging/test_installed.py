@@ -53,7 +53,7 @@ def test_the_example_has_derivatives_and_its_schedule(tuner, example):
 def test_the_example_has_its_device_and_meta_optimizer(tuner, example):
     passes = "--attach-device=name=mini-npu", f"--strategy=file={example / 'strategy.yaml'}"
     lines = compile_mini(tuner, example, *passes).splitlines()
-    assert ["xbf16>, " in line for line in lines if "mini.dense" in line] == [True] * 5
+    assert ["xbf16>, " in line for line in lines if "= mini.dense" in line] == [True] * 5
     assert ["xf32>" in line for line in lines if "mini.softsign" in line] == [True]
 
     result = tuner.train_mlir(compile_mini(tuner, example, *passes, "--mini-lower"), WEIGHTS, DATA)
@@ -67,7 +67,7 @@ def test_the_example_has_its_device_and_meta_optimizer(tuner, example):
 def test_the_example_is_costed_through_its_decompositions(tuner, example):
     plan = compile_mini(tuner, example, "--attach-device=name=mini-npu", split(2, 4, "auto"))
     assert "mini.dense" in plan
-    with pytest.raises(Refusal, match="does not fit|needs"):
+    with pytest.raises(Refusal, match="more than the limit"):
         compile_mini(tuner, example, split(2, 4, "auto", "memory-limit=1KiB"))
 
 

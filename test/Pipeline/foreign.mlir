@@ -23,16 +23,20 @@
 
 !T = tensor<4xf32>
 
-// A backward op goes where its forward values are, and a constant to its user.
+// A backward op goes where its forward values are, and work on constants
+// and weights to its user.
 // CHECK-LABEL: tuner.subprogram @stage0.backward(
 // CHECK:         "npu.zeros"
 // CHECK:         "npu.first_grad"
+// CHECK-LABEL: tuner.subprogram @stage1.forward(
+// CHECK-NEXT:    "npu.pack"
 // CHECK-LABEL: tuner.subprogram @stage1.backward(
 // CHECK:         "npu.second_grad"
 func.func @step(%v: !T {tuner.parameter = "v"}, %w: !T {tuner.parameter = "w"}, %x: !T)
     -> (!T {tuner.loss}, !T {tuner.gradient = "v"}, !T {tuner.gradient = "w"}) {
+  %packed = "npu.pack"(%w) : (!T) -> !T
   %h = "npu.first"(%x, %v) : (!T, !T) -> !T
-  %y = "npu.second"(%h, %w) {tuner.stage = 1} : (!T, !T) -> !T
+  %y = "npu.second"(%h, %packed) {tuner.stage = 1} : (!T, !T) -> !T
   %zeros = "npu.zeros"() : () -> !T
   %dh, %dw = "npu.second_grad"(%h, %w) : (!T, !T) -> (!T, !T)
   %dv = "npu.first_grad"(%dh, %x, %zeros) : (!T, !T, !T) -> !T
