@@ -20,6 +20,17 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # MLIR's libraries are seldom on the loader's path.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+set(TUNER_SANITIZE "" CACHE STRING "What to give to clang's -fsanitize")
+if(TUNER_SANITIZE)
+  # The check of virtual calls needs type information that MLIR's libraries may lack.
+  add_compile_options(-fsanitize=${TUNER_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all
+    -gline-tables-only)
+  add_link_options(-fsanitize=${TUNER_SANITIZE})
+else()
+  # A sanitizer's runtime is in the program that loads a shared library.
+  set(TUNER_NO_UNDEFINED LINKER:--no-undefined)
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/AddTuner.cmake)
 

@@ -2,13 +2,13 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
   "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
 # Makes the target Tuner<Name> known as Tuner::<Name>, here and in the package.
-# Mixed precision is exported apart, so that its users need nothing else.
+# Mixed precision and the C API are exported apart, since their users need only MLIR.
 function(tuner_export_library target)
   string(REGEX REPLACE "^Tuner" "" name ${target})
   add_library(Tuner::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
   set(export TunerTargets)
-  if(name MATCHES "^(UsesMLIR|Support|Device|Precision|UpstreamPrecision)$")
+  if(name MATCHES "^(UsesMLIR|Support|Device|Precision|UpstreamPrecision|C)$")
     set(export TunerPrecisionTargets)
   endif()
   if(TUNER_INSTALL)

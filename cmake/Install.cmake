@@ -33,7 +33,8 @@ install(EXPORT TunerTargets NAMESPACE Tuner:: DESTINATION ${package} COMPONENT d
 install(FILES cmake/TunerLibraries.cmake DESTINATION ${package} COMPONENT dev)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/docs DESTINATION ${docs} COMPONENT tools
   FILES_MATCHING PATTERN *.md)
-install(DIRECTORY examples/standalone DESTINATION ${docs}/examples COMPONENT dev)
+install(DIRECTORY examples DESTINATION ${docs} COMPONENT dev
+  PATTERN run EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME tuner)

@@ -11,7 +11,7 @@ build_packages=(cmake ninja-build clang-22 lld-22 ccache
   llvm-22-dev libmlir-22-dev mlir-22-tools
   libonnx-dev libprotobuf-dev protobuf-compiler libdnnl-dev nlohmann-json3-dev
   libopenmpi-dev openmpi-bin libyaml-cpp-dev)
-test_packages=(libgtest-dev libgmock-dev chromium dpkg-dev file git
+test_packages=(libgtest-dev libgmock-dev chromium dpkg-dev file git libonnx-testdata
   python3-numpy python3-onnx python3-pytest python3-psutil)
 lint_packages=(clang-format-22 clang-tidy-22 git python3-venv)
 

@@ -71,7 +71,7 @@ def train_step(dtype: Any, weights: Weights, tokens: Array) -> tuple[Array, Weig
 
 def rewrite(tuner_opt: Path, step: Callable[..., Any], *arguments: Any) -> tuple[str, Any]:
     """Returns the step in mixed precision as text, and what it gives for the arguments."""
-    lowered = jax.jit(step).lower(*arguments)
+    lowered = jax.jit(step, keep_unused=True).lower(*arguments)
     generic = lowered.compiler_ir("stablehlo").operation.get_asm(print_generic_op_form=True)
     command = [str(tuner_opt), "--allow-unregistered-dialect", "--amp-bf16=policy=stablehlo"]
     mixed = subprocess.run(command, input=generic, stdout=subprocess.PIPE, text=True, check=True)

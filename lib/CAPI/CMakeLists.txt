@@ -8,7 +8,7 @@ add_library(TunerC SHARED ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 target_link_libraries(TunerC PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,TunerCObjects>")
 target_link_options(TunerC PRIVATE
   LINKER:--whole-archive,$<TARGET_FILE:MLIRCAPIIR>,$<TARGET_FILE:MLIRCAPIRegisterEverything>,--no-whole-archive
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map LINKER:--no-undefined
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map ${TUNER_NO_UNDEFINED}
   LINKER:--as-needed)
 target_include_directories(TunerC INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(TunerC SYSTEM INTERFACE "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>")

@@ -41,6 +41,11 @@ public:
     return file ? file->find(name) : std::nullopt;
   }
 
+  void release() final {
+    if (file)
+      file->release();
+  }
+
   /// Replacing one would free what a trainer reads.
   void add(const std::string &name, runtime::Tensor tensor) {
     if (!added.try_emplace(name, std::move(tensor)).second)

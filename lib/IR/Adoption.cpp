@@ -95,6 +95,18 @@ static LogicalResult verifyFunction(FunctionOpInterface function) {
   if (!findArguments(function, kSeed).empty() &&
       findResults(function, kGradient).empty())
     return refuse(function) << "has a " << kSeed << " but no " << kGradient;
+  if (function->hasAttr(kLossScaler) &&
+      findArguments(function, kSeed).empty() &&
+      !findResults(function, kGradient).empty())
+    return refuse(function) << "has a " << kLossScaler << " but no " << kSeed;
+  WalkResult search = function->getParentOp()->walk([&](CallOpInterface call) {
+    return dyn_cast<SymbolRefAttr>(call.getCallableForCallee()) ==
+                   SymbolRefAttr::get(function)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  if (search.wasInterrupted())
+    return refuse(function) << "is to become a plan, so nothing may call it";
   return success(succeeded(verifyArguments(function)) &&
                  succeeded(verifyResults(function)));
 }

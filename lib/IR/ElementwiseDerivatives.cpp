@@ -190,6 +190,10 @@ void GatherOp::differentiate(GradientBuilder &b, Value gradient) {
                b.apply<ScatterAddOp>(type, updates, getIndices(), getAxis()));
 }
 
+void ScatterAddOp::differentiate(GradientBuilder &b, Value gradient) {
+  b.contribute(getUpdates(), b.gather(gradient, getIndices(), getAxis()));
+}
+
 //===----------------------------------------------------------------------===//
 // Reductions
 //===----------------------------------------------------------------------===//

@@ -63,6 +63,21 @@ void ConvolutionOp::differentiate(GradientBuilder &b, Value gradient) {
   deriveBias(b, getBias(), gradient, 1);
 }
 
+void ConvolutionInputGradOp::differentiate(GradientBuilder &b, Value gradient) {
+  Value upstream = b.cast(gradient, elementOf(getFilter()));
+  b.derive(getGradient(), [&] {
+    return b.apply<ConvolutionOp>(b.getGradientType(getGradient()), upstream,
+                                  getFilter(), /*bias=*/Value(), getStrides(),
+                                  getDilations(), getPadsBefore(),
+                                  getPadsAfter(), getGroups());
+  });
+  b.derive(getFilter(), [&] {
+    return b.apply<ConvolutionFilterGradOp>(
+        b.getGradientType(getFilter()), getGradient(), upstream, getStrides(),
+        getDilations(), getPadsBefore(), getPadsAfter(), getGroups());
+  });
+}
+
 void MaxPoolOp::differentiate(GradientBuilder &b, Value gradient) {
   b.contribute(getInput(), b.apply<MaxPoolGradOp>(
                                getInput().getType(), gradient, getInput(),

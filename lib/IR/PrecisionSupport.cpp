@@ -108,22 +108,34 @@ static void nameArguments(FunctionOpInterface function, TrainingFacts &facts) {
           function.getArgAttrOfType<StringAttr>(index, mark);
 }
 
-/// Gives a marked function a scaler, if that can reach its backward pass.
-static void markScaler(FunctionOpInterface function, LossScalerAttr scaler,
-                       bool replace) {
-  if (findResults(function, marks::kLoss).empty() ||
-      (!replace && function->hasAttr(marks::kLossScaler)))
-    return;
-  function->removeAttr(marks::kLossScaler);
-  if (!scaler)
-    return;
-  if (findResults(function, marks::kGradient).empty() ||
-      !findArguments(function, marks::kSeed).empty())
-    return function->setAttr(marks::kLossScaler, scaler);
-  emitWarning(function.getLoc())
-      << "the loss of @" << function.getName() << " is not scaled, so fp16 "
-      << "gradients may vanish; start its backward pass from an argument "
-      << "marked " << marks::kSeed;
+/// Whether a scale would reach the fp16 values of the backward pass. It does
+/// not if a function that had no seed has been adopted.
+static bool canScale(ProgramOp program) {
+  DenseSet<Operation *> backward = program.getBackwardOps();
+  DenseSet<Value> scaled;
+  bool hasNarrow = false;
+  for (Operation &op : program.getBody().front()) {
+    bool isScaled =
+        isa<SeedOp>(op) || llvm::any_of(op.getOperands(), [&](Value each) {
+          return scaled.contains(each);
+        });
+    bool isNarrow = llvm::any_of(op.getResults(), [](Value each) {
+      return getElementTypeOrSelf(each).isF16();
+    });
+    if (isScaled && isNarrow)
+      return true;
+    if (isScaled)
+      scaled.insert_range(op.getResults());
+    hasNarrow |= isNarrow && backward.contains(&op);
+  }
+  return !hasNarrow;
+}
+
+static bool canScale(FunctionOpInterface function) {
+  if (auto program = dyn_cast<ProgramOp>(*function))
+    return canScale(program);
+  return findResults(function, marks::kGradient).empty() ||
+         !findArguments(function, marks::kSeed).empty();
 }
 
 namespace {
@@ -162,13 +174,22 @@ struct PrecisionSupport : PrecisionDialectInterface {
 
   void declareLossScaler(Operation *function, std::optional<LossScaler> scaler,
                          bool replace) const final {
-    LossScalerAttr declared =
-        scaler ? LossScalerAttr::get(getContext(), *scaler) : nullptr;
+    auto step = cast<FunctionOpInterface>(function);
     auto program = dyn_cast<ProgramOp>(function);
-    if (!program)
-      markScaler(cast<FunctionOpInterface>(function), declared, replace);
-    else if (replace || !program.getLossScalerAttr())
-      program.setLossScalerAttr(declared);
+    if (!program && findResults(step, marks::kLoss).empty())
+      return;
+    StringRef name = program ? program.getLossScalerAttrName().getValue()
+                             : StringRef(marks::kLossScaler);
+    if (!replace && function->getAttr(name))
+      return;
+    function->removeAttr(name);
+    if (scaler && canScale(step))
+      function->setAttr(name, LossScalerAttr::get(getContext(), *scaler));
+    else if (scaler)
+      emitWarning(step.getLoc())
+          << "the loss of @" << step.getName() << " is not scaled, so fp16 "
+          << "gradients may vanish; start its backward pass from an argument "
+          << "marked " << marks::kSeed;
   }
 };
 

@@ -1,21 +1,30 @@
 add_tuner_library(TunerImport
+  Converters/Activations.cpp
   Converters/Attention.cpp
   Converters/Constants.cpp
   Converters/Contractions.cpp
+  Converters/Einsum.cpp
   Converters/Elementwise.cpp
   Converters/Indexing.cpp
   Converters/Losses.cpp
   Converters/Norms.cpp
   Converters/Reductions.cpp
   Converters/Reshaping.cpp
+  Converters/Resize.cpp
+  Converters/Scatters.cpp
   Converters/Windows.cpp
   ExportWarnings.cpp
+  Functions.cpp
   Graph.cpp
   Importer.cpp
   Inputs.cpp
-  Model.cpp
   Node.cpp
   Objective.cpp
+  OnnxReader.cpp
+  OnnxWriter.cpp
+  Paddle/Call.cpp
+  Paddle/Reader.cpp
+  Paddle/Translations.cpp
   Trainability.cpp
   Types.cpp
   Weights.cpp

@@ -55,12 +55,14 @@ Value Graph::findInput(StringRef name) {
 }
 
 void Graph::addInitializer(const InitializerRecord &tensor, bool isLearned,
-                           bool isFrozen) {
+                           bool isFrozen, bool hasNoDecay) {
   Entry &entry = declare(tensor.name);
   if (entry.uses == 0 && !isLearned)
     return;
   reader.check(tensor);
   entry.type = convertType(tensor, builder.getContext());
+  if (!isLearned && countBytes(entry.type) <= kMaxConstantBytes)
+    entry.setting = &tensor;
   bool isSmall = isFloat(tensor.element)
                      ? entry.type.getNumElements() <= 1
                      : countBytes(entry.type) <= kMaxConstantBytes;
@@ -79,7 +81,7 @@ void Graph::addInitializer(const InitializerRecord &tensor, bool isLearned,
   entry.parameter = ParameterOp::create(
       declarations, builder.getUnknownLoc(), tensor.name, /*frozen=*/!trains,
       trains ? entry.type.clone(builder.getF32Type()) : entry.type,
-      /*no_decay=*/false, /*split=*/nullptr);
+      /*no_decay=*/trains && hasNoDecay, /*split=*/nullptr);
 }
 
 bool Graph::isUsed(StringRef name) const {
@@ -128,6 +130,12 @@ ParameterOp Graph::findPrivateBuffer(StringRef name) const {
   if (entry.uses == 1 && entry.parameter && entry.parameter.getFrozen())
     return entry.parameter;
   return {};
+}
+
+DenseElementsAttr Graph::readSetting(StringRef name) {
+  const TensorRecord *setting = entries.lookup(name).setting;
+  return setting && reader.readIfPresent(*setting) ? readConstant(*setting)
+                                                   : nullptr;
 }
 
 DenseElementsAttr Graph::readConstant(const TensorRecord &tensor) {

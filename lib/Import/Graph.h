@@ -29,7 +29,7 @@ public:
   /// Makes an initializer a parameter or, if it is small and not a parameter of
   /// the source model, a constant.
   void addInitializer(const InitializerRecord &tensor, bool isLearned,
-                      bool isFrozen);
+                      bool isFrozen, bool hasNoDecay);
 
   /// Counts a use ahead of the conversion, which builds only what is used.
   void addUse(StringRef name) { ++entries[name].uses; }
@@ -46,6 +46,9 @@ public:
 
   /// The frozen parameter of that name, if it has only one use, or null.
   ParameterOp findPrivateBuffer(StringRef name) const;
+
+  /// The values of a small initializer that does not train, or null.
+  DenseElementsAttr readSetting(StringRef name);
 
   DenseElementsAttr readConstant(const TensorRecord &tensor);
   /// Returns one op for all equal constants.
@@ -66,6 +69,8 @@ private:
     RankedTensorType type;
     ParameterOp parameter;
     DenseElementsAttr constant;
+    /// One that is no parameter of the source model.
+    const TensorRecord *setting = nullptr;
   };
 
   Entry &declare(StringRef name);

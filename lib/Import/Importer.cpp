@@ -9,8 +9,8 @@
 using namespace tuner;
 using namespace tuner::importer;
 
-constexpr int64_t kFirstOpset = 13;
-constexpr int64_t kLastOpset = 23;
+constexpr int64_t kFirstOpset = 11;
+constexpr int64_t kLastOpset = 25;
 constexpr size_t kMaxInputs = 1024;
 
 static const Converter *findConverter(const NodeRecord &node) {
@@ -21,7 +21,9 @@ static const Converter *findConverter(const NodeRecord &node) {
           getContractionConverters(), getElementwiseConverters(),
           getIndexingConverters(), getLossConverters(), getNormConverters(),
           getReductionConverters(), getReshapingConverters(),
-          getWindowConverters()})
+          getWindowConverters(), getEinsumConverters(),
+          getActivationConverters(), getResizeConverters(),
+          getScatterConverters()})
       for (const Converter &converter : topic)
         table[converter.op] = &converter;
     return table;
@@ -96,11 +98,13 @@ static void convertNode(const NodeRecord &record, Graph &graph) {
 static void addParameters(const Model &model, const ImportOptions &options,
                           TensorReader &reader, Graph &graph, Location file) {
   DenseSet<StringRef> learned = findLearned(model);
-  DenseSet<StringRef> frozen = findFrozen(model, options.freeze);
+  DenseSet<StringRef> frozen = findNamed(model, "freeze", options.freeze);
+  DenseSet<StringRef> steady = findNamed(model, "no-decay", options.noDecay);
   for (const InitializerRecord &initializer : model.initializers) {
     try {
       graph.addInitializer(initializer, learned.contains(initializer.name),
-                           frozen.contains(initializer.name));
+                           frozen.contains(initializer.name),
+                           steady.contains(initializer.name));
     } catch (const storage::Error &error) {
       refuse("initializer '{0}': {1}", initializer.name, error.what());
     }
@@ -161,9 +165,10 @@ static ProgramOp convertModel(const Model &model, const ImportOptions &options,
   return graph.getProgram();
 }
 
-OwningOpRef<ModuleOp> tuner::importOnnx(const std::filesystem::path &path,
-                                        const ImportOptions &options,
-                                        MLIRContext &context) {
+static OwningOpRef<ModuleOp> importModel(const std::filesystem::path &path,
+                                         function_ref<Model()> read,
+                                         const ImportOptions &options,
+                                         MLIRContext &context) {
   auto *dialect = context.getOrLoadDialect<TunerDialect>();
   Builder builder(&context);
   Location file = FileLineColLoc::get(&context, path.string(), 0, 0);
@@ -171,7 +176,7 @@ OwningOpRef<ModuleOp> tuner::importOnnx(const std::filesystem::path &path,
       ModuleOp::create(locate(path.filename().string(), "", builder));
   ProgramOp program;
   try {
-    Model model(path);
+    Model model = read();
     dialect->getFormatAttrHelper().setAttr(
         *module, builder.getI64IntegerAttr(TunerDialect::kFormatVersion));
     dialect->getWeightsAttrHelper().setAttr(
@@ -186,4 +191,18 @@ OwningOpRef<ModuleOp> tuner::importOnnx(const std::filesystem::path &path,
   if (failed(verify(*module)))
     return nullptr;
   return module;
+}
+
+OwningOpRef<ModuleOp> tuner::importOnnx(const std::filesystem::path &path,
+                                        const ImportOptions &options,
+                                        MLIRContext &context) {
+  return importModel(path, [&] { return readOnnx(path); }, options, context);
+}
+
+OwningOpRef<ModuleOp> tuner::importPaddle(const std::filesystem::path &path,
+                                          const ImportOptions &options,
+                                          MLIRContext &context) {
+  return importModel(
+      path, [&] { return readPaddle(path, options.keepsTestMode); }, options,
+      context);
 }

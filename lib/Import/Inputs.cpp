@@ -82,7 +82,7 @@ SmallVector<RankedTensorType> importer::bindInputs(const Model &model,
 }
 
 std::optional<int64_t> tuner::readFixedRows(const std::filesystem::path &path) {
-  Model model(path);
+  Model model = readOnnx(path);
   if (model.inputs.empty() || model.inputs.front().axes.empty())
     return std::nullopt;
   return model.inputs.front().axes.front().size;

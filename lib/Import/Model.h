@@ -1,4 +1,5 @@
-// An ONNX file as plain data, so that only its reader needs Protobuf.
+// A model as plain data in ONNX's terms, so that only its reader needs Protobuf
+// and other formats can share the converters.
 
 #ifndef IMPORT_MODEL_H
 #define IMPORT_MODEL_H
@@ -7,16 +8,13 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Allocator.h"
 
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
-
-namespace google::protobuf {
-class Arena;
-} // namespace google::protobuf
 
 namespace tuner::importer {
 
@@ -49,6 +47,8 @@ struct TensorRecord {
   /// In place of `bytes`: elements of 32 bits or fewer, each in its own word.
   ArrayRef<int32_t> words;
   std::optional<External> external;
+  /// Whether the model was saved without it.
+  bool isAbsent = false;
 };
 
 struct InitializerRecord : TensorRecord {
@@ -75,7 +75,13 @@ struct AttributeRecord {
   std::variant<std::monostate, int64_t, float, StringRef, ArrayRef<int64_t>,
                ArrayRef<float>, TensorRecord>
       value;
+  /// Within a function: the attribute of the call that gives the value.
+  StringRef reference;
 };
+
+/// An attribute of our own, for a batch norm whose running variance is the
+/// biased one, as in Paddle.
+constexpr StringLiteral kBiasedVariance = "tuner.biased_variance";
 
 struct NodeRecord {
   /// The node's own name or, without one, that of its first output.
@@ -83,6 +89,8 @@ struct NodeRecord {
   StringRef op;
   /// Empty for the standard operators.
   StringRef domain;
+  /// Tells apart functions of one name.
+  StringRef overload;
   /// The path of the PyTorch module that it came from, if that is known.
   std::string scope;
   /// An empty name stands for one that is left out.
@@ -91,12 +99,19 @@ struct NodeRecord {
   SmallVector<AttributeRecord, 0> attributes;
 };
 
+/// An operator that the model defines for itself.
+struct FunctionRecord {
+  /// Its domain, name, formal inputs and outputs, and default attributes.
+  NodeRecord signature;
+  std::vector<NodeRecord> nodes;
+};
+
 /// The records point into storage that the model owns.
-class Model {
-public:
-  /// Throws unless the file holds an ONNX model.
-  explicit Model(const std::filesystem::path &file);
-  ~Model();
+struct Model {
+  void setPath(const std::filesystem::path &file) {
+    path = weakly_canonical(absolute(file).parent_path()) / file.filename();
+  }
+  StringRef save(StringRef text) { return text.copy(allocator); }
 
   /// Absolute, with the links in its folder resolved.
   std::filesystem::path path;
@@ -109,9 +124,16 @@ public:
   /// The names of the PyTorch model's parameters, if the exporter listed them.
   std::vector<StringRef> sourceParameters;
 
-private:
-  std::unique_ptr<google::protobuf::Arena> arena;
+  llvm::BumpPtrAllocator allocator;
+  std::shared_ptr<void> storage;
 };
+
+// These throw unless the file holds such a model.
+Model readOnnx(const std::filesystem::path &file);
+Model readPaddle(const std::filesystem::path &file, bool keepsTestMode);
+
+/// Replaces each call of one of these functions by its body.
+void inlineFunctions(Model &model, ArrayRef<FunctionRecord> functions);
 
 } // namespace tuner::importer
 

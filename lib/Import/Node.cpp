@@ -61,6 +61,8 @@ HostTensor Node::getKnown(size_t index, Elements elements) {
   if (std::optional<HostTensor> known =
           evaluate(getInput(index, elements), kMaxKnownElements))
     return std::move(*known);
+  if (DenseElementsAttr setting = graph.readSetting(getInputName(index)))
+    return HostTensor(setting);
   refuse("the input '{0}' must be known at import, but depends on data, on "
          "weights or on a tensor of more than {1} elements",
          getInputName(index), kMaxKnownElements);
@@ -69,6 +71,15 @@ HostTensor Node::getKnown(size_t index, Elements elements) {
 SmallVector<int64_t> Node::getKnownIntegers(size_t index) {
   return SmallVector<int64_t>(
       getKnown(index, Elements::Integers).getIntegers());
+}
+
+std::optional<SmallVector<int64_t>> Node::findIntegers(size_t index,
+                                                       StringRef attribute) {
+  if (hasInput(index))
+    return getKnownIntegers(index);
+  if (auto given = findAttribute<ArrayRef<int64_t>>(attribute))
+    return SmallVector<int64_t>(*given);
+  return std::nullopt;
 }
 
 static void checkScalar(const HostTensor &known, StringRef name) {

@@ -37,6 +37,9 @@ public:
   /// Inputs whose values must not depend on the data.
   HostTensor getKnown(size_t index, Elements elements = Elements::Any);
   SmallVector<int64_t> getKnownIntegers(size_t index);
+  /// What is an attribute in earlier opsets, and that input in later ones.
+  std::optional<SmallVector<int64_t>> findIntegers(size_t index,
+                                                   StringRef attribute);
   int64_t getKnownInteger(size_t index);
   double getKnownReal(size_t index);
 

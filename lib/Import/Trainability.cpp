@@ -41,15 +41,17 @@ static Use getUse(const NodeRecord &node, size_t index, Use result) {
   return llvm::StringSwitch<Use>(node.op)
       .Cases({"Identity", "CastLike", "Transpose"}, passedOn)
       .Cases({"MatMul", "Gemm", "Conv", "PRelu", "LayerNormalization",
-              "RMSNormalization", "InstanceNormalization"},
+              "RMSNormalization", "InstanceNormalization", "GroupNormalization",
+              "ConvTranspose", "Einsum"},
              Use::Weight)
       .Case("BatchNormalization", index < 3 ? Use::Weight : Use::Buffer)
       .Cases({"RotaryEmbedding", "SoftmaxCrossEntropyLoss",
               "NegativeLogLikelihoodLoss"},
              index == 0 ? Use::Arithmetic : Use::Buffer)
-      .Cases({"Dropout", "Pad", "Clip"}, first)
-      .Cases({"Shape", "Size", "Range", "ArgMax", "ArgMin", "IsNaN", "IsInf",
-              "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"},
+      .Cases({"Dropout", "Pad", "Clip", "Resize"}, first)
+      .Cases({"Shape", "Size", "Range", "OneHot", "ArgMax", "ArgMin", "IsNaN",
+              "IsInf", "Equal", "Less", "LessOrEqual", "Greater",
+              "GreaterOrEqual"},
              Use::None)
       .Default(Use::Arithmetic);
 }
@@ -116,10 +118,10 @@ DenseSet<StringRef> importer::findLearned(const Model &model) {
   return learned;
 }
 
-DenseSet<StringRef> importer::findFrozen(const Model &model,
-                                         ArrayRef<std::string> patterns) {
+DenseSet<StringRef> importer::findNamed(const Model &model, StringRef flag,
+                                        ArrayRef<std::string> patterns) {
   DenseSet<StringRef> sources(llvm::from_range, model.sourceParameters);
-  DenseSet<StringRef> frozen;
+  DenseSet<StringRef> named;
   for (StringRef pattern : patterns) {
     // A pattern that is no valid glob may still be a name.
     std::optional<llvm::GlobPattern> glob =
@@ -133,16 +135,17 @@ DenseSet<StringRef> importer::findFrozen(const Model &model,
     bool isMatched = false;
     for (const InitializerRecord &initializer : model.initializers) {
       if (matches(initializer.name) ||
+          (pattern == "vectors" && initializer.shape.size() < 2) ||
           llvm::any_of(initializer.foldedFrom, matchesSource)) {
-        frozen.insert(initializer.name);
+        named.insert(initializer.name);
         isMatched = true;
       }
     }
-    require(isMatched, "--freeze={0} matches no initializer{1}", pattern,
+    require(isMatched, "--{0}={1} matches no initializer{2}", flag, pattern,
             llvm::any_of(sources, matches)
                 ? "; the export has a tied or merged parameter under only one "
                   "of its names"
                 : "");
   }
-  return frozen;
+  return named;
 }

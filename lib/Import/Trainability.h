@@ -12,10 +12,10 @@ namespace tuner::importer {
 /// exporter's metadata or, without it, by their names and uses.
 DenseSet<StringRef> findLearned(const Model &model);
 
-/// The initializers that `--freeze` names, directly or by a parameter that was
-/// folded into them. Throws if a pattern matches none.
-DenseSet<StringRef> findFrozen(const Model &model,
-                               ArrayRef<std::string> patterns);
+/// The initializers that the patterns of a `flag` name, directly or by a
+/// parameter that was folded into them. Throws if a pattern matches none.
+DenseSet<StringRef> findNamed(const Model &model, StringRef flag,
+                              ArrayRef<std::string> patterns);
 
 /// Whether the TorchScript exporter made the name up, for a value that it
 /// computed.

@@ -47,6 +47,8 @@ TensorReader::DataFile &TensorReader::locate(StringRef location) {
 
 void TensorReader::check(const TensorRecord &tensor) {
   storage::TensorType type = getStoredType(tensor);
+  if (tensor.isAbsent)
+    return;
   uint64_t size =
       tensor.bytes.size() + tensor.words.size() * storage::sizeOf(type.element);
   if (tensor.external) {
@@ -76,6 +78,8 @@ TensorReader::readExternal(const TensorRecord &tensor, uint64_t size) {
 
 storage::TensorView TensorReader::read(const TensorRecord &tensor) {
   check(tensor);
+  require(!tensor.isAbsent,
+          "the model was saved without it; give --weights=FILE");
   storage::TensorType type = getStoredType(tensor);
   size_t size = type.countBytes();
   if (tensor.external)
@@ -93,18 +97,25 @@ storage::TensorView TensorReader::read(const TensorRecord &tensor) {
 std::optional<storage::TensorView>
 TensorReader::readIfPresent(const TensorRecord &tensor) {
   std::error_code error;
-  if (tensor.external &&
-      !fs::exists(locate(tensor.external->location).path, error))
+  if (tensor.isAbsent ||
+      (tensor.external &&
+       !fs::exists(locate(tensor.external->location).path, error)))
     return std::nullopt;
   return read(tensor);
 }
 
+void TensorReader::release() const {
+  for (const auto &[location, file] : files)
+    if (file.mapping)
+      file.mapping->release();
+}
+
 namespace {
 
-class OnnxWeights final : public storage::TensorSource {
+class ModelWeights final : public storage::TensorSource {
 public:
-  explicit OnnxWeights(const fs::path &path)
-      : path(path), model(path), reader(model) {
+  ModelWeights(const fs::path &path, Model source)
+      : path(path), model(std::move(source)), reader(model) {
     for (const InitializerRecord &initializer : model.initializers)
       tensors[initializer.name] = &initializer;
   }
@@ -131,6 +142,8 @@ public:
     }
   }
 
+  void release() override { reader.release(); }
+
 private:
   fs::path path;
   Model model;
@@ -141,13 +154,12 @@ private:
 } // namespace
 
 std::unique_ptr<storage::TensorSource>
-tuner::openOnnxWeights(const fs::path &path) {
-  return std::make_unique<OnnxWeights>(path);
-}
-
-std::unique_ptr<storage::TensorSource>
 tuner::openWeights(const fs::path &path) {
-  if (StringRef(path.native()).ends_with_insensitive(".safetensors"))
-    return storage::openSafetensors(path);
-  return openOnnxWeights(path);
+  std::string extension = StringRef(path.extension().native()).lower();
+  if (extension == ".safetensors" || extension == ".npz")
+    return storage::openTensors(path);
+  bool isPaddle = extension == ".json" || extension == ".pdiparams";
+  return std::make_unique<ModelWeights>(
+      path,
+      isPaddle ? readPaddle(path, /*keepsTestMode=*/false) : readOnnx(path));
 }

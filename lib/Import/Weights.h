@@ -23,8 +23,11 @@ public:
   /// Throws if it cannot be read. The view lasts as long as this reader.
   storage::TensorView read(const TensorRecord &tensor);
 
-  /// Returns nothing if the tensor's file is absent.
+  /// Returns nothing if the tensor, or its file, is absent.
   std::optional<storage::TensorView> readIfPresent(const TensorRecord &tensor);
+
+  /// As `TensorSource::release`.
+  void release() const;
 
 private:
   struct DataFile {

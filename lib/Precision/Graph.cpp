@@ -32,6 +32,19 @@ FunctionOpInterface tuner::findCallee(CallOpInterface call,
       call->getParentWithTrait<OpTrait::SymbolTable>(), symbol);
 }
 
+DenseMap<StringAttr, size_t> tuner::countMentions(ModuleOp module) {
+  DenseMap<StringAttr, size_t> mentions;
+  auto count = [&](SymbolRefAttr symbol) {
+    ++mentions[symbol.getLeafReference()];
+  };
+  module.walk([&](Operation *op) {
+    op->getAttrDictionary().walk(count);
+    if (!op->isRegistered() && op->getPropertiesAsAttribute())
+      op->getPropertiesAsAttribute().walk(count);
+  });
+  return mentions;
+}
+
 namespace {
 
 /// Finds where uses become other values.
@@ -99,17 +112,9 @@ void PrecisionGraph::addJunctions(ModuleOp module) {
       callers[callee].push_back(call);
   });
 
-  // MLIR's own search for a symbol's uses gives up at an unregistered op.
   DenseMap<StringAttr, size_t> mentions;
   if (!callers.empty())
-    module.walk([&](Operation *op) {
-      op->getAttrDictionary().walk(
-          [&](SymbolRefAttr symbol) { ++mentions[symbol.getLeafReference()]; });
-      if (!op->isRegistered() && op->getPropertiesAsAttribute())
-        op->getPropertiesAsAttribute().walk([&](SymbolRefAttr symbol) {
-          ++mentions[symbol.getLeafReference()];
-        });
-    });
+    mentions = countMentions(module);
   // A signature is the module's own business if the function is private, and
   // only ever called.
   for (auto &[callee, calls] : callers)

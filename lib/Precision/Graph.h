@@ -23,6 +23,10 @@ double estimateElements(Value value);
 FunctionOpInterface findCallee(CallOpInterface call,
                                SymbolTableCollection &symbols);
 
+/// How many ops name each symbol. MLIR's own search for a symbol's uses gives
+/// up at an unregistered op.
+DenseMap<StringAttr, size_t> countMentions(ModuleOp module);
+
 /// An op that the oracle describes, or else a junction: the uses and values
 /// that a call or a region's boundary makes one, which share a type.
 ///

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "tuner/Precision/Passes.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace tuner {
 #define GEN_PASS_DEF_AMPBF16PASS
@@ -68,12 +69,41 @@ static void warnOfUnknownDialects(ModuleOp module, const Policy &policy) {
     if (!settled.insert(dialect).second)
       return;
     InFlightDiagnostic warning = emitWarning(op->getLoc());
-    warning << "the ops of '" << dialect
-            << "' stay f32, since nothing describes them; give policy="
-            << (dialect == "stablehlo" ? dialect : "FILE");
+    warning << "the ops of '" << dialect << "' stay f32, since ";
+    if (policy.cast)
+      warning << "the policy has no rule for any; add some";
+    else
+      warning << "nothing describes them; give policy="
+              << (dialect == "stablehlo" ? dialect : "FILE");
     if (op->isRegistered())
       warning << ", or register their models, as --load-dialect-plugin does";
   });
+}
+
+/// Lists the ops of a policy's dialect that make f32 and have no rule: in the
+/// explanation, and as a warning if no contraction is left to narrow.
+static void reportOpsWithoutRule(ModuleOp module, const Policy &policy,
+                                 const PrecisionGraph &graph,
+                                 raw_ostream *explanation) {
+  if (!policy.cast)
+    return;
+  std::set<StringRef> names;
+  module.walk([&](Operation *op) {
+    if (op->getName().getDialectNamespace() ==
+            policy.cast->getDialectNamespace() &&
+        !policy.rules.contains(op->getName()) &&
+        !isa<PrecisionOpInterface>(op) &&
+        llvm::any_of(op->getResults(), isWide))
+      names.insert(op->getName().getStringRef());
+  });
+  if (names.empty())
+    return;
+  std::string text =
+      "these ops have no rule, and stay f32: " + llvm::join(names, ", ");
+  if (explanation)
+    *explanation << text << '\n';
+  else if (llvm::none_of(graph.getNodes(), std::mem_fn(&Node::contracts)))
+    emitWarning(module.getLoc()) << "found no contraction; " << text;
 }
 
 LogicalResult
@@ -119,6 +149,7 @@ tuner::assignMixedPrecision(ModuleOp module,
 
   PrecisionAssignment assignment(graph, *lists, safety, options.level);
   explain(graph, assignment, options.type, loc, options.explanation);
+  reportOpsWithoutRule(module, *policy, graph, options.explanation);
   applyAssignment(graph, assignment);
   if (options.type == NarrowType::FP16)
     for (FunctionOpInterface function : graph.getFunctions())

@@ -4,6 +4,7 @@
 #include "Support/Names.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Regex.h"
 
 using namespace tuner;
 
@@ -212,6 +213,12 @@ static FailureOr<Rule> readRule(const Record &record, Location loc) {
 /// A name without a dot is one of `dialect`'s.
 static LogicalResult addRule(Policy &policy, StringRef name, StringRef dialect,
                              const Rule &rule) {
+  static const llvm::Regex kName(
+      "^[A-Za-z_][A-Za-z0-9_$]*(\\.[A-Za-z0-9_$]+)*$");
+  for (StringRef part : {name, dialect})
+    if (!part.empty() && !kName.match(part))
+      return emitError(rule.loc)
+             << "'" << part << "' is no name of an op or dialect";
   if (!name.contains('.') && dialect.empty())
     return emitError(rule.loc)
            << "'" << name << "' has no dialect; write DIALECT." << name
@@ -249,6 +256,12 @@ static FailureOr<Policy> interpret(ArrayRef<Field> fields, Location loc) {
       failed(addRule(policy, cast, dialect, casts)))
     return failure();
   policy.cast = policy.rules.front().first;
+  if (StringRef owner = policy.cast->getDialectNamespace();
+      !policy.cast->getDialect() &&
+      loc.getContext()->getDialectRegistry().getDialectAllocator(owner))
+    return emitError(casts.loc)
+           << "cannot cast with '" << *policy.cast << "', since the module "
+           << "does not use the dialect '" << owner << "'";
 
   for (ArrayRef<Field> entry : (*top)["rules"]->records) {
     FailureOr<Record> record =
@@ -325,7 +338,10 @@ LogicalResult Policy::verify(ModuleOp module) const {
       return WalkResult::advance();
     InFlightDiagnostic error = emitError(op->getLoc())
                                << "the policy's rule for '" << op->getName()
-                               << "' expects " << misfit;
+                               << "' expects " << misfit << "; it has "
+                               << op->getNumOperands() << " operands, "
+                               << op->getNumResults() << " results and "
+                               << op->getNumRegions() << " regions";
     error.attachNote(rule->loc) << "this is the rule";
     return WalkResult::interrupt();
   });

@@ -28,6 +28,7 @@ constexpr Reason kGuard = "guarded by a tiny constant";
 constexpr Reason kStatistic = "a square, a sum, or made from one";
 constexpr Reason kInteger = "made from large integers";
 constexpr Reason kAngle = "leads to a periodic function";
+constexpr Reason kResult = "a sum that leaves as f32";
 constexpr Reason kSeenLarge = "recorded values would overflow";
 constexpr Reason kSeenSmall = "recorded values would underflow";
 

@@ -1,5 +1,6 @@
 #include "Precision/Safety.h"
 
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace tuner;
@@ -11,6 +12,7 @@ Safety::Safety(const PrecisionGraph &graph, const DenseSet<Value> &deniedValues,
     mark(value, reasons::kDeniedName);
   compareRanges(ranges);
   markAngles();
+  markResults();
 }
 
 //===----------------------------------------------------------------------===//
@@ -92,6 +94,43 @@ void Safety::markAngles() {
   }
 }
 
+/// A plain function does not say which of its ops add up a shared weight's
+/// gradient, or update a weight. Both are sums that lead to an f32 result, so
+/// this follows each back through its sums, and the products that go into them.
+void Safety::markResults() {
+  // Each value, and whether a sum lies between it and the result.
+  SmallVector<std::pair<Value, bool>> pending;
+  DenseSet<std::pair<Value, int>> seen;
+  auto leaves = [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    return !graph.getUser(use) && user->getNumResults() == 0 &&
+           (user->hasTrait<OpTrait::ReturnLike>() ||
+            !user->hasTrait<OpTrait::IsTerminator>());
+  };
+  for (const Node &node : graph.getNodes())
+    for (Value output : node.outputs)
+      if (isWide(output) && llvm::any_of(output.getUses(), leaves))
+        pending.emplace_back(output, false);
+  while (!pending.empty()) {
+    auto [value, isTerm] = pending.pop_back_val();
+    const Node *node = graph.getProducer(value);
+    if (!node || !node->is(PrecisionClass::Follow) ||
+        !seen.insert({value, int{isTerm}}).second)
+      continue;
+    Arithmetic arithmetic = node->traits.arithmetic;
+    bool scales = arithmetic == Arithmetic::Multiplies ||
+                  arithmetic == Arithmetic::Divides;
+    if (arithmetic != Arithmetic::Adds && arithmetic != Arithmetic::Moves &&
+        !scales)
+      continue;
+    isTerm |= arithmetic == Arithmetic::Adds;
+    if (isTerm && arithmetic != Arithmetic::Moves)
+      resultMakers.insert(node);
+    for (OpOperand *use : node->inputs)
+      pending.emplace_back(use->get(), isTerm);
+  }
+}
+
 //===----------------------------------------------------------------------===//
 // Hazards
 //===----------------------------------------------------------------------===//
@@ -142,5 +181,5 @@ Reason Safety::getInputHazard(const Node &node) const {
     if (!reason.empty())
       return reason;
   }
-  return {};
+  return resultMakers.contains(&node) ? reasons::kResult : Reason();
 }

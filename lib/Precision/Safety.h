@@ -34,13 +34,14 @@ private:
   void compareRanges(const Ranges &ranges);
   void mark(Value value, Reason reason);
   void markAngles();
+  void markResults();
 
   const PrecisionGraph &graph;
   Magnitudes magnitudes;
   /// By name or by recorded range.
   DenseMap<Value, Reason> marked;
   DenseSet<Value> angles;
-  DenseSet<const Node *> angleMakers;
+  DenseSet<const Node *> angleMakers, resultMakers;
   bool hasMatchedRanges = false;
 };
 

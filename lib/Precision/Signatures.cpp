@@ -76,6 +76,12 @@ LogicalResult tuner::narrowSignatures(ModuleOp module,
         found != named.end())
       found->second.push_back(call);
   });
+  DenseMap<StringAttr, size_t> mentions = countMentions(module);
+  for (auto &[function, calls] : named)
+    if (mentions.lookup(function.getNameAttr()) != calls.size())
+      return emitError(function.getLoc())
+             << "narrow-signatures: @" << function.getName()
+             << " is used by other ops than calls, which could not follow";
   for (auto &[function, calls] : named)
     narrowSignature(function, calls, graph);
   return success();

@@ -3,6 +3,7 @@ add_tuner_library(TunerRuntime PLAIN
   Attention.cpp
   AttentionBlock.cpp
   AttentionGradient.cpp
+  Checkpoint.cpp
   Conversion.cpp
   Convolution.cpp
   Dataset.cpp

@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cstring>
-#include <numeric>
 
 namespace tuner::runtime {
 
@@ -22,77 +21,92 @@ static int64_t countRowElements(TensorType type) {
   return type.countElements();
 }
 
-Dataset::Dataset(const Executable &executable, storage::TensorSource &data,
+Dataset::Dataset(const Executable &executable, const Shards &data,
                  TrainerOptions options)
-    : options(options), microBatches(executable.microBatches) {
-  if (executable.inputs.empty())
+    : inputs(executable.inputs), options(options),
+      microBatches(executable.microBatches) {
+  if (inputs.empty())
     return;
-  const NamedTensor &first = executable.inputs.front();
-  const int64_t rows = findRows(data, first).type.shape.front();
-  for (const NamedTensor &input : executable.inputs) {
-    columns.push_back({.view = findRows(data, input),
-                       .inputElement = input.type.element,
-                       .rowElements = countRowElements(input.type)});
-    const int64_t found = columns.back().view.type.shape.front();
-    if (found != rows)
-      throw storage::Error(describeTensor(data, input.name) + " has " +
-                           std::to_string(found) + " rows, but '" + first.name +
-                           "' has " + std::to_string(rows));
-  }
-
-  microBatchRows = first.type.shape.front();
+  for (storage::TensorSource *source : data)
+    addShard(*source);
+  microBatchRows = inputs.front().type.shape.front();
   stepRows = microBatchRows * microBatches * executable.mesh.data *
              executable.mesh.sharding;
-  if (rows < stepRows)
-    throw storage::Error(describeTensor(data, first.name) + " has " +
-                         std::to_string(rows) + " rows, but a step needs " +
-                         std::to_string(stepRows) + ", in micro-batches of " +
-                         std::to_string(microBatchRows));
-  if (stepRows == 0)
+}
+
+void Dataset::addShard(storage::TensorSource &source) {
+  Shard &shard = shards.emplace_back(&source);
+  const std::string &first = inputs.front().name;
+  const int64_t rows = findRows(source, inputs.front()).type.shape.front();
+  for (const NamedTensor &input : inputs) {
+    const int64_t found =
+        shard.columns.emplace_back(findRows(source, input)).type.shape.front();
+    if (found != rows)
+      throw storage::Error(describeTensor(source, input.name) + " has " +
+                           std::to_string(found) + " rows, but '" + first +
+                           "' has " + std::to_string(rows));
+  }
+  // Rows without elements take no space in a file.
+  constexpr int64_t kMaxRows = int64_t{1} << 48;
+  if (rows > kMaxRows - getRows())
+    throw storage::Error(describeTensor(source, first) + " has " +
+                         std::to_string(rows) + " rows, which is too many");
+  ends.push_back(getRows() + rows);
+  source.release();
+}
+
+void Dataset::checkEnoughRows() const {
+  if (getRows() >= stepRows)
     return;
-  stepsPerEpoch = rows / stepRows;
-
-  try {
-    order.resize(options.shuffle ? rows : 0);
-  } catch (const std::exception &) {
-    throw storage::Error(describeTensor(data, first.name) + " has " +
-                         std::to_string(rows) + " rows, too many to shuffle");
-  }
+  throw storage::Error(
+      (shards.size() == 1
+           ? describeTensor(*shards.front().source, inputs.front().name)
+           : "the data") +
+      " has " + std::to_string(getRows()) + " rows, but a step needs " +
+      std::to_string(stepRows) + ", in micro-batches of " +
+      std::to_string(microBatchRows));
 }
 
-void Dataset::shuffle(int64_t epoch) {
-  SplitMix64 random(deriveSeed(deriveSeed(options.seed, kRowOrder), epoch));
-  std::iota(order.begin(), order.end(), int64_t{0});
-  for (size_t count = order.size(); count > 1; --count)
-    std::swap(order[count - 1], order[random.nextBelow(count)]);
-  shuffledEpoch = epoch;
+Position Dataset::settle(Position wanted) const {
+  if (stepRows == 0 ? wanted.epoch < wanted.steps
+                    : wanted.rows > getRows() - stepRows)
+    return {wanted.steps, wanted.epoch + 1};
+  return wanted;
 }
 
-void Dataset::seek(int64_t newStep) {
-  step = newStep;
-  if (const int64_t epoch = step / stepsPerEpoch; epoch != shuffledEpoch)
-    shuffle(epoch);
-}
-
-void Dataset::load(const LoadInput &load, int64_t replica,
-                   std::byte *arena) const {
-  const auto &[view, inputElement, rowElements] = columns[load.input];
-  const int64_t sourceBytes = rowElements * sizeOf(view.type.element);
-  const int64_t inputBytes = rowElements * sizeOf(inputElement);
+void Dataset::load(const LoadInput &load, int64_t replica, std::byte *arena) {
+  const ElementType element = inputs[load.input].type.element;
+  const int64_t elements = countRowElements(inputs[load.input].type);
   const int64_t microBatch = (replica * microBatches) + load.microBatch;
-  const int64_t first =
-      (step % stepsPerEpoch * stepRows) + (microBatch * microBatchRows);
+  const uint64_t order =
+      deriveSeed(deriveSeed(options.seed, kRowOrder), position.epoch);
   for (int64_t i = 0; i < microBatchRows; ++i) {
-    const int64_t row = order.empty() ? first + i : order[first + i];
-    widen(view.type.element, view.bytes.data() + (row * sourceBytes),
-          inputElement, arena + load.offset + (i * inputBytes), rowElements);
+    int64_t row = position.rows + (microBatch * microBatchRows) + i;
+    if (row >= getRows())
+      row = 0;
+    else if (options.shuffle)
+      row = static_cast<int64_t>(permute(row, getRows(), order));
+    const size_t index = std::ranges::upper_bound(ends, row) - ends.begin();
+    row -= index == 0 ? 0 : ends[index - 1];
+    const storage::TensorView &view = shards[index].columns[load.input];
+    widen(view.type.element,
+          view.bytes.data() + (row * elements * sizeOf(view.type.element)),
+          element, arena + load.offset + (i * elements * sizeOf(element)),
+          elements);
+    touched.insert(shards[index].source);
   }
+}
+
+void Dataset::release() {
+  for (storage::TensorSource *source : touched)
+    source->release();
+  touched.clear();
 }
 
 void Dataset::load(const LoadRandomKey &load, int64_t replica,
                    std::byte *arena) const {
   const uint64_t stepSeed =
-      deriveSeed(deriveSeed(options.seed, kRandomKeys), step);
+      deriveSeed(deriveSeed(options.seed, kRandomKeys), position.steps);
   const int64_t microBatch = (replica * microBatches) + load.microBatch;
   const std::array key = {deriveSeed(stepSeed, load.stream),
                           static_cast<uint64_t>(microBatch)};

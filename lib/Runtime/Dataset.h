@@ -5,41 +5,56 @@
 
 #include "tuner/Runtime/Trainer.h"
 
+#include <set>
+
 namespace tuner::runtime {
 
 class Dataset {
 public:
   /// Checks the data against the inputs. The data must outlive the dataset.
-  Dataset(const Executable &executable, storage::TensorSource &data,
+  Dataset(const Executable &executable, const Shards &data,
           TrainerOptions options);
 
+  /// Throws unless the rows fill a step.
+  void checkEnoughRows() const;
+
+  int64_t getRows() const { return ends.empty() ? 0 : ends.back(); }
   int64_t getRowsPerStep() const { return stepRows; }
-  int64_t getStepsPerEpoch() const { return stepsPerEpoch; }
+  int64_t getStepsPerEpoch() const {
+    return stepRows == 0 ? 1 : getRows() / stepRows;
+  }
 
-  /// Selects the step, counted from 0, that later loads are for.
-  void seek(int64_t newStep);
+  /// Selects the step that later loads are for. The first row stands in for any
+  /// past the end.
+  void seek(const Position &newPosition) { position = newPosition; }
+  /// That position, or the start of the next epoch if no whole step is left.
+  Position settle(Position wanted) const;
 
-  void load(const LoadInput &load, int64_t replica, std::byte *arena) const;
+  void load(const LoadInput &load, int64_t replica, std::byte *arena);
   void load(const LoadRandomKey &load, int64_t replica, std::byte *arena) const;
 
+  /// Gives back the memory of the rows that have been loaded.
+  void release();
+
 private:
-  struct Column {
-    storage::TensorView view;
-    ElementType inputElement;
-    int64_t rowElements;
+  struct Shard {
+    storage::TensorSource *source = nullptr;
+    /// For each input.
+    std::vector<storage::TensorView> columns;
   };
 
-  void shuffle(int64_t epoch);
+  void addShard(storage::TensorSource &source);
 
+  const std::vector<NamedTensor> &inputs;
   TrainerOptions options;
   /// For each replica.
   int64_t microBatches;
-  std::vector<Column> columns;
-  int64_t microBatchRows = 0, stepRows = 0, stepsPerEpoch = 1;
-  int64_t step = 0;
-  /// The rows in the order of `shuffledEpoch`. Empty without shuffling.
-  std::vector<int64_t> order;
-  std::optional<int64_t> shuffledEpoch;
+  int64_t microBatchRows = 0, stepRows = 0;
+  std::vector<Shard> shards;
+  /// The rows up to and including each shard.
+  std::vector<int64_t> ends;
+  std::set<storage::TensorSource *> touched;
+  Position position;
 };
 
 } // namespace tuner::runtime

@@ -57,16 +57,25 @@ TensorView findRows(TensorSource &data, const NamedTensor &input) {
   return view;
 }
 
-void loadParameter(TensorSource &weights, const PlacedTensor &parameter,
-                   const Mesh &mesh, const Place &place, std::byte *arena) {
-  const TensorView view = findByName(weights, parameter.name);
-  checkType(weights, parameter.name, view.type, parameter.type);
+void loadTensor(TensorSource &source, const std::string &name,
+                const PlacedTensor &tensor, const Mesh &mesh,
+                const Place &place, std::byte *arena) {
+  const TensorView view = findByName(source, name);
+  TensorType expected = tensor.type;
+  const bool isStacked = tensor.layout.isPerReplica &&
+                         view.type.shape.size() > expected.shape.size();
+  if (isStacked)
+    expected.shape.insert(expected.shape.begin(), mesh.data);
+  checkType(source, name, view.type, expected);
+  const int64_t first =
+      isStacked ? place.data * tensor.type.countElements() : 0;
   const ElementType from = view.type.element;
-  const ElementType to = parameter.type.element;
-  forEachRun(parameter, mesh, place, [&](const Run &run) {
-    widen(from, view.bytes.data() + (run.inWhole * sizeOf(from)), to,
-          arena + parameter.offset + (run.inPart * sizeOf(to)), run.elements);
+  const ElementType to = tensor.type.element;
+  forEachRun(tensor, mesh, place, [&](const Run &run) {
+    widen(from, view.bytes.data() + ((first + run.inWhole) * sizeOf(from)), to,
+          arena + tensor.offset + (run.inPart * sizeOf(to)), run.elements);
   });
+  source.release();
 }
 
 } // namespace tuner::runtime

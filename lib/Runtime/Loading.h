@@ -13,10 +13,10 @@ storage::TensorView findRows(storage::TensorSource &data,
                              const NamedTensor &input);
 
 /// Reads only the part that the rank at `place` holds, and leaves its padding
-/// as it is.
-void loadParameter(storage::TensorSource &weights,
-                   const PlacedTensor &parameter, const Mesh &mesh,
-                   const Place &place, std::byte *arena);
+/// as it is. One that is per replica may be stacked on a new first axis.
+void loadTensor(storage::TensorSource &source, const std::string &name,
+                const PlacedTensor &tensor, const Mesh &mesh,
+                const Place &place, std::byte *arena);
 
 /// Names a tensor of a file in a message.
 std::string describeTensor(const storage::TensorSource &source,

@@ -12,18 +12,37 @@
 namespace tuner::runtime {
 
 RankRunner::RankRunner(const Executable &executable, size_t rank,
-                       storage::TensorSource &weights)
+                       storage::TensorSource *weights)
     : mesh(executable.mesh), rank(rank), place(locate(mesh, rank)),
       stage(executable.stages[place.stage]),
       arena(stage.arenaBytes, "the tensors of rank " + std::to_string(rank)) {
   for (const PlacedTensor &parameter : stage.parameters)
-    loadParameter(weights, parameter, mesh, place, arena.data());
+    if (weights)
+      load(parameter, *weights, parameter.name);
   for (const Constant &constant : stage.constants)
     std::ranges::copy(constant.bytes, arena.data() + constant.offset);
   for (const auto &[offset, axes] : stage.meshIndices) {
     const int64_t index = Group(mesh, axes, rank).getIndex();
     std::memcpy(arena.data() + offset, &index, sizeof(index));
   }
+}
+
+void RankRunner::load(const PlacedTensor &tensor, storage::TensorSource &source,
+                      const std::string &name) {
+  loadTensor(source, name, tensor, mesh, place, arena.data());
+}
+
+void RankRunner::follow(const RankRunner &other) {
+  std::map<std::string_view, Offset> offsets;
+  for (const PlacedTensor &parameter : other.stage.parameters)
+    offsets[parameter.name] = parameter.offset;
+  for (const PlacedTensor &parameter : stage.parameters)
+    std::copy_n(other.getArena() + offsets.at(parameter.name),
+                countPartBytes(parameter, mesh),
+                arena.data() + parameter.offset);
+  for (const PlacedTensor &state : stage.state)
+    std::fill_n(arena.data() + state.offset, countPartBytes(state, mesh),
+                std::byte{0});
 }
 
 void RankRunner::startStep() {

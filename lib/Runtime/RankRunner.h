@@ -18,7 +18,7 @@ class Transport;
 
 /// What the ranks of a process share during a step.
 struct StepContext {
-  const Dataset &dataset;
+  Dataset &dataset;
   Launcher &launcher;
   Transport &transport;
   std::byte *scratch = nullptr;
@@ -31,14 +31,21 @@ struct StepContext {
 struct StepReport {
   double lossSum = 0, lossCount = 0;
   bool hasOverflowed = false;
+  uint8_t requests = 0;
 };
 
 class RankRunner {
 public:
   /// Allocates the arena, and loads constants and the rank's parts of the
-  /// parameters into it.
+  /// `weights`, if given, into it.
   RankRunner(const Executable &executable, size_t rank,
-             storage::TensorSource &weights);
+             storage::TensorSource *weights);
+
+  void load(const PlacedTensor &tensor, storage::TensorSource &source,
+            const std::string &name);
+  /// Takes the parameters of the same rank of another executable, and sets the
+  /// state to zero.
+  void follow(const RankRunner &other);
 
   size_t getRank() const { return rank; }
   const Stage &getStage() const { return stage; }

@@ -7,11 +7,13 @@
 #include "tuner/Runtime/Processes.h"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 namespace tuner::runtime {
 
 static std::vector<RankRunner> createRunners(const Executable &executable,
-                                             storage::TensorSource &weights,
+                                             storage::TensorSource *weights,
                                              const Processes *processes) {
   const size_t first = processes ? processes->getRank() : 0;
   const size_t count = processes ? 1 : countRanks(executable);
@@ -32,8 +34,8 @@ static std::span<const Stage> getLocalStages(const Executable &executable,
 
 class Trainer::Impl {
 public:
-  Impl(const Executable &executable, storage::TensorSource &weights,
-       storage::TensorSource &data, TrainerOptions options)
+  Impl(const Executable &executable, storage::TensorSource *weights,
+       const Shards &data, TrainerOptions options)
       : executable(executable),
         transport(createTransport(executable, options.processes)),
         dataset(executable, data, options),
@@ -46,28 +48,60 @@ public:
 
   const Dataset &getDataset() const { return dataset; }
 
+  Position getPosition() const { return position; }
+  void setPosition(const Position &wanted) {
+    position = dataset.settle(wanted);
+  }
+  void request(uint8_t bits) { requests |= bits; }
+
   StepResult step(Gradients *gradients) {
-    dataset.seek(startedSteps++);
-    StepContext context{.dataset = dataset,
-                        .launcher = launcher,
-                        .transport = *transport,
-                        .scratch = scratch.data(),
-                        .keepsGradients = gradients != nullptr};
-    if (timesLaunches)
-      context.start = std::chrono::steady_clock::now();
+    StepReport total;
     try {
-      runRanks(context);
+      total = run(position, gradients != nullptr);
     } catch (const storage::Error &error) {
-      throw storage::Error("step " + std::to_string(startedSteps) + ": " +
+      throw storage::Error("step " + std::to_string(position.steps + 1) + ": " +
                            error.what());
     }
-    const StepResult result = combineReports();
+    setPosition({position.steps + 1, position.epoch,
+                 position.rows + dataset.getRowsPerStep()});
     if (gradients)
       *gradients = collectGradients();
-    return result;
+    return {total.lossSum / total.lossCount, total.hasOverflowed,
+            total.requests};
   }
 
-  void rewind() { startedSteps = 0; }
+  /// Copies of the first row fill the last step. One more step, of such copies
+  /// alone, shows how much they have added.
+  Evaluation evaluate(const Impl &trained) {
+    for (size_t index = 0; index < runners.size(); ++index)
+      runners[index].follow(trained.runners.at(index));
+    const int64_t stepRows = dataset.getRowsPerStep();
+    StepReport total;
+    int64_t rows = 0;
+    auto add = [&](double weight) {
+      const StepReport report = run({.rows = rows}, /*keepsGradients=*/false);
+      total.lossSum += weight * report.lossSum;
+      total.lossCount += weight * report.lossCount;
+    };
+    for (; rows < dataset.getRows(); rows += stepRows)
+      add(1);
+    std::map<std::string, double> totals = collectTotals();
+    if (rows > dataset.getRows()) {
+      const double excess = static_cast<double>(rows - dataset.getRows()) /
+                            static_cast<double>(stepRows);
+      add(-excess);
+      for (const auto &[name, value] : collectTotals())
+        totals[name] -= excess * (value - totals[name]);
+    }
+    return {total.lossSum / total.lossCount, totals};
+  }
+
+  void restore(size_t stage, const PlacedTensor &tensor,
+               storage::TensorSource &source, const std::string &name) {
+    for (RankRunner &runner : runners)
+      if (&runner.getStage() == &executable.stages[stage])
+        runner.load(tensor, source, name);
+  }
 
   Tensor collectParameter(size_t stage, const PlacedTensor &tensor) {
     return {tensor.type,
@@ -140,6 +174,31 @@ private:
     };
   }
 
+  StepReport run(const Position &where, bool keepsGradients) {
+    dataset.seek(where);
+    StepContext context{.dataset = dataset,
+                        .launcher = launcher,
+                        .transport = *transport,
+                        .scratch = scratch.data(),
+                        .keepsGradients = keepsGradients};
+    if (timesLaunches)
+      context.start = std::chrono::steady_clock::now();
+    runRanks(context);
+    dataset.release();
+    return combineReports();
+  }
+
+  std::map<std::string, double> collectTotals() {
+    std::map<std::string, double> totals;
+    for (size_t stage = 0; stage < executable.stages.size(); ++stage)
+      for (const PlacedTensor &state : executable.stages[stage].state)
+        if (const Tensor tensor = collectState(stage, state);
+            tensor.type.element == ElementType::F64 &&
+            tensor.bytes.size() == sizeof(double))
+          std::memcpy(&totals[state.name], tensor.bytes.data(), sizeof(double));
+    return totals;
+  }
+
   /// Gives the ranks turns until all are done.
   void runRanks(StepContext &context) {
     for (RankRunner &runner : runners)
@@ -161,17 +220,20 @@ private:
     throw storage::Error(message);
   }
 
-  StepResult combineReports() {
-    for (const RankRunner &runner : runners)
+  StepReport combineReports() {
+    for (const RankRunner &runner : runners) {
       reports[runner.getRank()] = runner.getReport();
+      reports[runner.getRank()].requests = std::exchange(requests, 0);
+    }
     transport->share(std::as_writable_bytes(std::span(reports)));
     StepReport total;
     for (const StepReport &report : reports) {
       total.lossSum += report.lossSum;
       total.lossCount += report.lossCount;
       total.hasOverflowed |= report.hasOverflowed;
+      total.requests |= report.requests;
     }
-    return {total.lossSum / total.lossCount, total.hasOverflowed};
+    return total;
   }
 
   Gradient collectGradient(size_t stage, const PlacedTensor &gradient) {
@@ -218,12 +280,24 @@ private:
   /// For all ranks.
   std::vector<StepReport> reports;
   bool timesLaunches;
-  int64_t startedSteps = 0;
+  Position position;
+  uint8_t requests = 0;
 };
 
 Trainer::Trainer(const Executable &executable, storage::TensorSource &weights,
-                 storage::TensorSource &data, TrainerOptions options)
-    : impl(std::make_unique<Impl>(executable, weights, data, options)) {}
+                 const Shards &data, TrainerOptions options)
+    : impl(std::make_unique<Impl>(executable, &weights, data, options)) {
+  impl->getDataset().checkEnoughRows();
+}
+
+Trainer::Trainer(const Executable &executable, const Shards &data,
+                 Processes *processes)
+    : impl(std::make_unique<Impl>(
+          executable, nullptr, data,
+          TrainerOptions{.shuffle = false, .processes = processes})) {
+  if (getRows() == 0)
+    throw storage::Error("there are no rows to evaluate on");
+}
 
 Trainer::~Trainer() = default;
 
@@ -237,7 +311,24 @@ int64_t Trainer::getStepsPerEpoch() const {
 
 StepResult Trainer::step(Gradients *gradients) { return impl->step(gradients); }
 
-void Trainer::rewind() { impl->rewind(); }
+int64_t Trainer::getRows() const { return impl->getDataset().getRows(); }
+
+Position Trainer::getPosition() const { return impl->getPosition(); }
+
+void Trainer::setPosition(const Position &position) {
+  impl->setPosition(position);
+}
+
+void Trainer::request(uint8_t bits) { impl->request(bits); }
+
+Evaluation Trainer::evaluate(const Trainer &trained) {
+  return impl->evaluate(*trained.impl);
+}
+
+void Trainer::restore(size_t stage, const PlacedTensor &tensor,
+                      storage::TensorSource &source, const std::string &name) {
+  impl->restore(stage, tensor, source, name);
+}
 
 Tensor Trainer::collectParameter(size_t stage, const PlacedTensor &tensor) {
   return impl->collectParameter(stage, tensor);

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <system_error>
@@ -45,14 +46,19 @@ private:
 
 } // namespace
 
-static void writeAll(int descriptor, std::string_view content,
-                     const fs::path &path) {
-  while (!content.empty()) {
-    const ssize_t written = ::write(descriptor, content.data(), content.size());
-    if (written >= 0)
-      content.remove_prefix(written);
-    else if (errno != EINTR)
-      fail("write", path, errno);
+using Pieces = std::span<const std::string_view>;
+
+constexpr std::string_view kDraftPrefix = ".tuner-";
+
+static void writeAll(int descriptor, Pieces pieces, const fs::path &path) {
+  for (std::string_view piece : pieces) {
+    while (!piece.empty()) {
+      const ssize_t written = ::write(descriptor, piece.data(), piece.size());
+      if (written >= 0)
+        piece.remove_prefix(written);
+      else if (errno != EINTR)
+        fail("write", path, errno);
+    }
   }
 }
 
@@ -103,7 +109,7 @@ public:
       ::unlink(temporary.c_str());
   }
 
-  void commit(std::string_view content) {
+  void commit(Pieces content) {
     writeAll(descriptor.get(), content, path);
     // Best effort: not every file system has permissions.
     if (struct stat old{}; ::stat(target.c_str(), &old) == 0)
@@ -112,6 +118,11 @@ public:
         ::rename(temporary.c_str(), target.c_str()) != 0)
       fail("write", path, errno);
     temporary.clear();
+    // So that the new name survives a power cut. Not every folder allows it.
+    const Descriptor folder(::open((target.parent_path() / ".").c_str(),
+                                   O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (folder.get() >= 0)
+      ::fsync(folder.get());
   }
 
 private:
@@ -123,9 +134,9 @@ private:
 
   int create() {
     for (int attempt = 0;; ++attempt) {
-      temporary =
-          target.parent_path() / (".tuner-" + std::to_string(::getpid()) + '-' +
-                                  std::to_string(attempt) + ".tmp");
+      temporary = target.parent_path() /
+                  (std::string(kDraftPrefix) + std::to_string(::getpid()) +
+                   '-' + std::to_string(attempt) + ".tmp");
       const int number =
           ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                  DEFFILEMODE);
@@ -168,6 +179,33 @@ MappedFile::~MappedFile() {
     ::munmap(const_cast<std::byte *>(bytes.data()), bytes.size());
 }
 
+void MappedFile::release() const {
+  if (!bytes.empty())
+    ::madvise(const_cast<std::byte *>(bytes.data()), bytes.size(),
+              MADV_DONTNEED);
+}
+
+FolderLock::FolderLock(const fs::path &folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error)
+    fail("create", folder, error.message());
+  descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0)
+    fail("open", folder, errno);
+  // Some network file systems have no locks at all.
+  if (::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    ::close(descriptor);
+    fail("use", folder, "another run is using it");
+  }
+  for (const fs::path &entry : fs::directory_iterator(folder, error))
+    if (entry.filename().native().starts_with(kDraftPrefix) &&
+        entry.extension() == ".tmp")
+      fs::remove(entry, error);
+}
+
+FolderLock::~FolderLock() { ::close(descriptor); }
+
 void checkWritable(const fs::path &path) {
   const Target target = inspectTarget(path);
   if (target.stream || target.isSpecial)
@@ -176,16 +214,20 @@ void checkWritable(const fs::path &path) {
 }
 
 void writeFile(const fs::path &path, std::string_view content) {
+  writeFile(path, Pieces(&content, 1));
+}
+
+void writeFile(const fs::path &path, Pieces pieces) {
   const Target target = inspectTarget(path);
   if (target.stream) {
-    writeAll(*target.stream, content, path);
+    writeAll(*target.stream, pieces, path);
   } else if (target.isSpecial) {
     const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (file.get() < 0)
       fail("write", path, errno);
-    writeAll(file.get(), content, path);
+    writeAll(file.get(), pieces, path);
   } else {
-    Replacement(path).commit(content);
+    Replacement(path).commit(pieces);
   }
 }
 

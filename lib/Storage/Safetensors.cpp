@@ -1,8 +1,8 @@
 // A safetensors file is the length of its header as a little-endian u64, the
 // header in JSON, and a payload that the tensors cover without gaps.
 
+#include "Storage/Bytes.h"
 #include "tuner/Storage/Files.h"
-#include "tuner/Storage/Tensors.h"
 
 #include <nlohmann/json.hpp>
 
@@ -23,7 +23,6 @@ constexpr size_t kLengthBytes = sizeof(uint64_t);
 constexpr uint64_t kMaxHeaderBytes = 100'000'000;
 /// The format itself needs three levels.
 constexpr int kMaxNesting = 16;
-constexpr size_t kMaxRank = 32;
 constexpr std::string_view kMetadataKey = "__metadata__";
 
 /// In the order of `ElementType`.
@@ -53,13 +52,6 @@ static bool nestsTooDeeply(std::string_view json) {
       --depth;
   }
   return depth > kMaxNesting;
-}
-
-static bool sizeOverflows(const TensorType &type) {
-  int64_t bytes = sizeOf(type.element);
-  return std::ranges::any_of(type.shape, [&](int64_t size) {
-    return __builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes);
-  });
 }
 
 namespace {
@@ -97,6 +89,8 @@ public:
         .type = {.element = *element, .shape = entry.shape},
         .bytes = payload.subspan(entry.begin, entry.end - entry.begin)};
   }
+
+  void release() override { file.release(); }
 
 private:
   struct Entry {
@@ -239,8 +233,8 @@ openSafetensors(const std::filesystem::path &path) {
   return std::make_unique<SafetensorsFile>(path);
 }
 
-std::string
-encodeSafetensors(const std::map<std::string, TensorView> &tensors) {
+/// All that comes before the payload.
+static std::string encodeHeader(const TensorViews &tensors) {
   Json header = Json::object();
   size_t end = 0;
   for (const auto &[name, tensor] : tensors) {
@@ -265,13 +259,28 @@ encodeSafetensors(const std::map<std::string, TensorView> &tensors) {
 
   const auto length = std::bit_cast<std::array<char, kLengthBytes>>(
       static_cast<uint64_t>(text.size()));
-  std::string content;
-  content.reserve(kLengthBytes + text.size() + end);
-  content.append(length.data(), length.size()).append(text);
+  return std::string(length.data(), length.size()) + text;
+}
+
+static std::string_view getChars(const TensorView &tensor) {
+  return {reinterpret_cast<const char *>(tensor.bytes.data()),
+          tensor.bytes.size()};
+}
+
+std::string encodeSafetensors(const TensorViews &tensors) {
+  std::string content = encodeHeader(tensors);
   for (const auto &[name, tensor] : tensors)
-    content.append(reinterpret_cast<const char *>(tensor.bytes.data()),
-                   tensor.bytes.size());
+    content += getChars(tensor);
   return content;
+}
+
+void writeSafetensors(const std::filesystem::path &path,
+                      const TensorViews &tensors) {
+  const std::string header = encodeHeader(tensors);
+  std::vector<std::string_view> pieces = {header};
+  for (const auto &[name, tensor] : tensors)
+    pieces.push_back(getChars(tensor));
+  writeFile(path, pieces);
 }
 
 } // namespace tuner::storage

@@ -2,6 +2,7 @@ add_tuner_library(TunerTransforms
   AdoptFunction.cpp
   Autodiff.cpp
   Declarations.cpp
+  Evaluation.cpp
   RangeProbes.cpp
   Raise/Activations.cpp
   Raise/Attention.cpp

@@ -38,3 +38,21 @@ def test_jax_runs_its_step_in_mixed_precision(binaries):
 def test_iree_trains_as_tuner_run_does(binaries):
     modules = "iree.compiler, iree.runtime, onnx, safetensors"
     assert run_example("iree/run_plan.py", modules, f"--bin={binaries}").count("in IREE") == 5
+
+
+def test_paddle_models_train_with_its_losses(binaries):
+    assert run_example("paddle/train_saved.py", "paddle", f"--bin={binaries}").count("within") == 3
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "language distilbert/distilgpt2",
+        "sentences distilbert/distilbert-base-uncased --weightless",
+        "images microsoft/resnet-50",
+    ],
+)
+def test_pretrained_models_train_with_pytorchs_losses(binaries, arguments):
+    modules = "torch, transformers, onnxscript, onnxruntime"
+    flags = *arguments.split(), f"--bin={binaries}"
+    assert "within" in run_example("huggingface/fine_tune.py", modules, *flags)

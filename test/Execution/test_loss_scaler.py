@@ -75,9 +75,9 @@ def test_the_scale_follows_the_rules(tuner, scaler, slopes):
     state = result.state
     expected, updates = scaler.follow(slopes)
     names = expected if scaler.use_dynamic_loss_scaling else ["loss_scale"]
-    assert {n: state[f"stage0.{n}"].item() for n in names} == {n: expected[n] for n in names}
+    assert {n: state[f"state.{n}"].item() for n in names} == {n: expected[n] for n in names}
     assert result.report["skipped_steps"] == len(slopes) - len(updates)
-    assert state["stage0.step"] == len(updates)
+    assert state["state.step"] == len(updates)
     assert state["w"].item() == pytest.approx(-slopes[updates].sum(), rel=1e-3, abs=0)
     assert result.gradients["w"].item() == pytest.approx(slopes[updates[0]], rel=1e-3, abs=0)
 

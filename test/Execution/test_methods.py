@@ -134,7 +134,7 @@ def test_adaptive_local_sgd_follows_the_loss_and_the_rate(tuner, begin):
         "factor": methods.schedule(0, "linear", 40),
     }
     result = check(tuner, passes, "momentum", MOMENTUM, rows=2, steps=24, replicas=3, **method)
-    assert result.state["stage0.average_interval"] == result.state["stage1.average_interval"] != 5
+    assert result.state["state.average_interval"] != 5
 
 
 @pytest.mark.parametrize(

@@ -232,3 +232,16 @@ def test_a_killed_rank_ends_all(job, victim):
         launcher.terminate()
     _, alive = psutil.wait_procs(children, timeout=5)
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+
+
+def test_processes_save_evaluate_and_resume(job):
+    plan = job.tuner.transform(job.program, "--zero-sharding=degree=2", split(2, 1))
+    job.outputs = {flag: OUTPUTS[flag] for flag in ("report", "save-state")}
+    flags = f"--eval-data={job.data}", "--eval-every=4"
+    whole, expected, _ = job.take_outputs(job.saving(*flags, plan=plan, steps=4))
+    for steps in 1, 4:
+        command = job.saving(*flags, "--checkpoint=run", "--resume", plan=plan, steps=steps)
+        report, outputs, _ = job.take_outputs(mpirun((4, command)))
+    assert report["loss"] == whole["loss"][1:]
+    assert report["evaluations"] == whole["evaluations"]
+    assert outputs["save-state"] == expected["save-state"]

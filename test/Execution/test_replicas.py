@@ -51,7 +51,7 @@ def test_layout_gives_the_gradients_and_state_of_one_batch(tuner, rows, ranks, p
     [velocity] = (
         each for name, each in result.state.items() if "embedding.momentum_buffer" in name
     )
-    assert oracle.relative_error(velocity, whole.state["stage0.embedding.momentum_buffer"]) < 1e-5
+    assert oracle.relative_error(velocity, whole.state["state.embedding.momentum_buffer"]) < 1e-5
 
 
 @pytest.mark.parametrize("name", ["data", "data_merge_pipeline", "sharding_recompute"])
@@ -122,7 +122,7 @@ def test_an_overflow_on_one_replica_skips_the_step_on_all(tuner, layout):
     first, second = (p.train(tuner, *passes, steps=steps) for steps in (1, 2))
     assert [first.report["skipped_steps"], second.report["skipped_steps"]] == [0, 1]
     np.testing.assert_array_equal(second.state["w"], first.state["w"])
-    assert second.state["stage0.loss_scale"] == 32
+    assert second.state["state.loss_scale"] == 32
 
 
 @pytest.mark.parametrize("layout", ["--data-parallel=degree=3", sharding(3, 3)])

@@ -75,7 +75,7 @@ def test_a_c_program_builds_against_it(builder, prefix, tmp_path):
     shutil.copy(builder.root / "test" / "CAPI" / "CAPITest.c", tmp_path)
     (tmp_path / "CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.25)
-        project(Client C CXX)
+        project(Client C)
         find_package(Tuner 0.1 REQUIRED)
         add_executable(client CAPITest.c)
         target_link_libraries(client Tuner::C m)""")

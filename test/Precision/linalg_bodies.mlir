@@ -96,3 +96,10 @@ func.func @views(%v: tensor<2xf32>, %init: !M) -> !M {
   %y = linalg.matmul ins(%t, %t : !M, !M) outs(%init : !M) -> !M
   return %y : !M
 }
+
+// CHECK-LABEL: func.func @other_accumulator(
+// CHECK-NEXT:    linalg.matmul ins(%arg0, %arg0 :
+func.func @other_accumulator(%x: !M, %init: tensor<4x4xbf16>) -> tensor<4x4xbf16> {
+  %y = linalg.matmul ins(%x, %x : !M, !M) outs(%init : tensor<4x4xbf16>) -> tensor<4x4xbf16>
+  return %y : tensor<4x4xbf16>
+}

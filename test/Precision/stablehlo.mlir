@@ -109,3 +109,19 @@ func.func @caller(%x: !M) -> !M {
   %c = "stablehlo.composite"(%b) <{decomposition = @named_elsewhere}> : (!M) -> !M
   return %c : !M
 }
+
+// A shared weight's gradient, and its update, are f32 at any level.
+// RUN: tuner-opt %s --allow-unregistered-dialect --amp-bf16="policy=stablehlo level=O2" \
+// RUN:   | FileCheck %s --check-prefix=STEP
+// STEP-LABEL: func.func @update(
+// STEP:         "stablehlo.add"{{.+}} -> tensor<8x8xf32>
+// STEP-NEXT:    "stablehlo.multiply"{{.+}} -> tensor<8x8xf32>
+// STEP-NEXT:    "stablehlo.subtract"(%arg0, %{{.+}} -> tensor<8x8xf32>
+func.func @update(%w: !M, %x: !M, %rate: !M) -> !M {
+  %first = "stablehlo.dot_general"(%x, %w) : (!M, !M) -> !M
+  %second = "stablehlo.dot_general"(%w, %x) : (!M, !M) -> !M
+  %gradient = "stablehlo.add"(%first, %second) : (!M, !M) -> !M
+  %step = "stablehlo.multiply"(%gradient, %rate) : (!M, !M) -> !M
+  %new = "stablehlo.subtract"(%w, %step) : (!M, !M) -> !M
+  return %new : !M
+}

@@ -25,7 +25,7 @@ static std::byte *getUpperBytes(float &value, size_t size) {
 void LaunchTest::SetUp() { setThreadCount(3); }
 
 int64_t LaunchTest::pick(int64_t low, int64_t high) {
-  return low + static_cast<int64_t>(random.nextBelow(high - low + 1));
+  return low + static_cast<int64_t>(random.next() % (high - low + 1));
 }
 
 Values LaunchTest::pickValues(int64_t count) {

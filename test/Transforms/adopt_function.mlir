@@ -8,6 +8,12 @@
 // ALL:        tuner.assign @last, %x
 // ALL:        tuner.minimize %{{.+}} count
 
+// Without a seed to start from, the backward pass is beyond a scaler's reach.
+// RUN: sed 's/, %%seed: tensor<f32> {tuner.seed}//; s/^  %%seeds = .*/  %%seeds = arith.addf %%ones, %%ones : !M/' \
+// RUN:   %S/../Formats/Inputs/v1/marked.mlir | tuner-opt --adopt-function --amp-fp16 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=UNSCALED --implicit-check-not=loss_scaler
+// UNSCALED: warning: the loss of @step is not scaled
+
 !T = tensor<4xf32>
 
 // CHECK-LABEL: tuner.program @step(

@@ -1,6 +1,6 @@
 add_library(TunerPlugin MODULE Plugin.cpp)
 target_link_libraries(TunerPlugin PRIVATE TunerRegistration)
 target_compile_definitions(TunerPlugin PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
-target_link_options(TunerPlugin PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+target_link_options(TunerPlugin PRIVATE ${TUNER_NO_UNDEFINED} LINKER:--exclude-libs,ALL)
 set_target_properties(TunerPlugin PROPERTIES PREFIX "")
 tuner_export_library(TunerPlugin)

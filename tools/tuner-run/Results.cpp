@@ -13,11 +13,20 @@ std::string tuner::encodeReport(const History &history) {
   llvm::json::OStream json(stream, /*IndentSize=*/2);
   json.object([&] {
     json.attribute("version", 1);
+    json.attribute("first_step", history.firstStep);
     json.attribute("loss", history.losses);
     json.attribute("step_seconds", history.stepSeconds);
     json.attribute("compile_seconds", history.compileSeconds);
     json.attribute("skipped_steps", history.skippedSteps);
     json.attribute("peak_bytes", history.peakBytes);
+    json.attributeArray("evaluations", [&] {
+      for (const Score &score : history.scores)
+        json.value(llvm::json::Object{{"step", score.step},
+                                      {"loss", std::isfinite(score.loss)
+                                                   ? std::optional(score.loss)
+                                                   : std::nullopt},
+                                      {"accuracy", score.accuracy}});
+    });
   });
   return text + '\n';
 }
@@ -35,14 +44,6 @@ std::string tuner::encodeGradients(const runtime::Gradients &gradients) {
   for (const auto &[name, gradient] : gradients)
     tensors["grad." + name] = {gradient.type,
                                std::as_bytes(std::span(gradient.values))};
-  return storage::encodeSafetensors(tensors);
-}
-
-std::string
-tuner::encodeState(const std::map<std::string, runtime::Tensor> &state) {
-  std::map<std::string, storage::TensorView> tensors;
-  for (const auto &[name, tensor] : state)
-    tensors[name] = {tensor.type, tensor.bytes};
   return storage::encodeSafetensors(tensors);
 }
 

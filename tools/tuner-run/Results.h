@@ -3,16 +3,19 @@
 #ifndef TUNER_TOOLS_TUNER_RUN_RESULTS_H
 #define TUNER_TOOLS_TUNER_RUN_RESULTS_H
 
-#include "tuner/Runtime/Trainer.h"
-#include "tuner/Support/LLVM.h"
+#include "tuner-run/Step.h"
 
 namespace tuner {
 
 struct History {
+  int64_t firstStep = 1;
   std::vector<double> losses, stepSeconds;
   int64_t skippedSteps = 0;
   double compileSeconds = 0;
   std::vector<int64_t> peakBytes;
+  std::vector<Score> scores;
+  /// The one that stopped the run, if any.
+  int signal = 0;
 };
 
 /// The JSON of `--report`.
@@ -23,9 +26,6 @@ void checkFinite(const runtime::Gradients &gradients);
 
 /// The safetensors file of `--save-gradients`.
 std::string encodeGradients(const runtime::Gradients &gradients);
-
-/// The safetensors file of `--save-state`.
-std::string encodeState(const std::map<std::string, runtime::Tensor> &state);
 
 /// Prints, for each parameter, the L2 distance of the two gradients over the L2
 /// norm of `reference`'s. Throws if the two have different parameters.

@@ -1,36 +1,15 @@
 #include "tuner-run/Step.h"
 
+#include "tuner/Codegen/Compile.h"
 #include "tuner/Import/Onnx.h"
 #include "tuner/Pipeline/Passes.h"
-#include "llvm/ADT/StringExtras.h"
+#include "tuner/Transforms/Evaluation.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace tuner;
 
-/// A relative path in the program starts from the program's folder.
-static std::filesystem::path findWeights(ModuleOp module, StringRef program) {
-  StringAttr recorded =
-      TunerDialect::WeightsAttrHelper(module.getContext()).getAttr(module);
-  if (!recorded)
-    throw storage::Error(llvm::formatv(
-        "{0} does not say where its weights are; give --weights=FILE",
-        program));
-  return std::filesystem::path(program.str()).parent_path() / recorded.str();
-}
-
-static std::string describeData(const runtime::Executable &executable,
-                                storage::TensorSource &data) {
-  SmallVector<std::string> tensors;
-  for (const runtime::NamedTensor &input : executable.inputs) {
-    std::optional<storage::TensorView> view = data.find(input.name);
-    tensors.push_back(view ? "'" + input.name + "' as " + view->type.str()
-                           : "no '" + input.name + "'");
-  }
-  return llvm::join(tensors, ", ");
-}
-
-LogicalResult Step::compile(StringRef path, const StepOptions &options) {
+LogicalResult Step::compile(StringRef path, const Flags &flags) {
   Stopwatch stopwatch;
   Workspace workspace;
   OwningOpRef<ModuleOp> module = workspace.parse(path);
@@ -39,60 +18,149 @@ LogicalResult Step::compile(StringRef path, const StepOptions &options) {
   FailureOr<PlanOp> plan = getOrBuildPlan(*module, "tuner-run");
   if (failed(plan))
     return failure();
-  if (options.recordsRanges)
+  // A relative path starts from the program's folder.
+  if (StringAttr recorded =
+          TunerDialect::WeightsAttrHelper(plan->getContext()).getAttr(*module))
+    model = std::filesystem::path(path.str()).parent_path() / recorded.str();
+  if (StringAttr labels = findPlainLabels(*plan))
+    plainLabels = labels.str();
+
+  auto compileInto = [&](PlanOp source, runtime::Executable &target) {
+    FailureOr<runtime::Executable> compiled =
+        tuner::compile(source, {flags.isa == InstructionSet::AVX2});
+    if (succeeded(compiled))
+      target = std::move(*compiled);
+    return succeeded(compiled);
+  };
+  OwningOpRef<ModuleOp> copy =
+      isGiven(flags.evalData) ? module->clone() : nullptr;
+  if (isGiven(flags.recordRanges))
     probes = addRangeProbes(*plan);
-  FailureOr<runtime::Executable> compiled =
-      tuner::compile(*plan, options.compile);
-  if (failed(compiled))
+  if (!compileInto(*plan, executable))
     return failure();
-  executable = std::move(*compiled);
+  if (copy) {
+    reduceToEvaluation(findPlan(*copy));
+    if (!compileInto(findPlan(*copy), evaluation))
+      return failure();
+  }
   compileSeconds = stopwatch.getSeconds();
-  if (options.trainer.timesLaunches) {
+  if (timesLaunches(flags)) {
     FailureOr<LaunchIndex> index = LaunchIndex::build(*plan);
     if (failed(index))
       return failure();
     launches = std::move(*index);
   }
-
-  const runtime::Mesh &mesh = executable.mesh;
-  if (options.recordsRanges && mesh.data * mesh.sharding * mesh.tensor > 1)
-    throw storage::Error(
-        "--record-ranges takes no plan with data, sharding or tensor "
-        "parallelism; record on the program before it is parallelised");
-  if (options.trainer.processes)
-    options.trainer.processes->checkFit(executable);
-  weightsPath = options.weights.empty()
-                    ? findWeights(*module, path)
-                    : std::filesystem::path(options.weights);
   return success();
 }
 
-std::unique_ptr<Step> Step::load(StringRef path, storage::TensorSource &data,
-                                 const StepOptions &options, Team &team) {
+/// Finds what would fail later, and settles the trainer's options.
+void Step::checkUse(StringRef path, const Flags &flags,
+                    const Sources &sources) {
+  const runtime::Mesh &mesh = executable.mesh;
+  if (isGiven(flags.recordRanges) &&
+      mesh.data * mesh.sharding * mesh.tensor > 1)
+    throw storage::Error(
+        "--record-ranges takes no plan with data, sharding or tensor "
+        "parallelism; record on the program before it is parallelised");
+  if (options.processes)
+    options.processes->checkFit(executable);
+  if (model.empty() && flags.weights.empty() && !sources.checkpoint)
+    throw storage::Error(llvm::formatv(
+        "{0} does not say where its weights are; give --weights=FILE", path));
+  checkDistinct(listOutputs(flags), {flags.weights, model.string()});
+  if (savesOnnx(flags)) {
+    if (model.empty())
+      throw storage::Error(llvm::formatv(
+          "{0} was not imported, so it can be saved as .safetensors only",
+          path));
+    std::vector<std::string> names;
+    for (const runtime::NamedTensor &parameter : executable.trainable)
+      names.push_back(parameter.name);
+    checkOnnxTemplate(model, names);
+    checkDistinct(flags.save + ".data", model.string() + ".data");
+  }
+
+  if (!sources.checkpoint)
+    return;
+  auto progress = runtime::Progress::read(*sources.checkpoint);
+  if ((isGiven(flags.seed) && progress.seed != options.seed) ||
+      (flags.noShuffle && progress.shuffle))
+    throw storage::Error(llvm::formatv(
+        "the checkpoint is of a run with --seed={0}{1}", progress.seed,
+        progress.shuffle ? " that shuffles" : " --no-shuffle"));
+  options.seed = progress.seed;
+  options.shuffle = progress.shuffle;
+}
+
+std::unique_ptr<Step> Step::load(StringRef path, const Flags &flags,
+                                 const Sources &sources, Team &team) {
   auto step = std::make_unique<Step>();
+  step->options = {flags.seed, !flags.noShuffle, team.getProcesses(),
+                   timesLaunches(flags)};
   bool isCompiled = false;
   team.together([&] {
-    isCompiled = succeeded(step->compile(path, options));
-    if (!isCompiled && team.hasSeveral())
+    isCompiled = succeeded(step->compile(path, flags));
+    if (isCompiled)
+      step->checkUse(path, flags, sources);
+    else if (team.hasSeveral())
       throw storage::Error(llvm::formatv("cannot compile {0}", path));
   });
   if (!isCompiled)
     return nullptr;
 
-  std::string tensors;
-  team.together([&] { tensors = describeData(step->executable, data); });
-  team.requireSame("data", tensors);
+  for (const Data *data : {&sources.data, &sources.evalData}) {
+    std::string tensors;
+    team.together([&] { tensors = data->describe(step->executable); });
+    team.requireSame("data", tensors);
+  }
 
   std::unique_ptr<storage::TensorSource> weights;
   team.together([&] {
-    weights = openWeights(step->weightsPath);
-    checkDistinct(options.outputs, weights->getPath().string());
+    if (!sources.checkpoint)
+      weights = openWeights(flags.weights.empty() ? step->model.string()
+                                                  : flags.weights.getValue());
   });
   team.together([&] {
     step->trainer = std::make_unique<runtime::Trainer>(
-        step->executable, *weights, data, options.trainer);
+        step->executable, weights ? *weights : *sources.checkpoint,
+        sources.data.getShards(), step->options);
+    if (sources.checkpoint)
+      restoreCheckpoint(*step->trainer, step->executable, *sources.checkpoint);
+    if (team.isLeader() && !step->plainLabels.empty())
+      sources.data.warnOfCopiedLabels(step->plainLabels, step->executable);
   });
+  if (sources.checkpoint)
+    team.requireSame("checkpoint",
+                     "that of step " +
+                         std::to_string(step->trainer->getPosition().steps));
+  if (isGiven(flags.evalData))
+    team.together([&] {
+      step->evaluator = std::make_unique<runtime::Trainer>(
+          step->evaluation, sources.evalData.getShards(), team.getProcesses());
+    });
   return step;
+}
+
+Score Step::evaluate() {
+  runtime::Evaluation result;
+  try {
+    result = evaluator->evaluate(*trainer);
+  } catch (const storage::Error &error) {
+    throw storage::Error(std::string("--eval-data: ") + error.what());
+  }
+  Score score{trainer->getPosition().steps, result.loss};
+  double counted = std::round(result.totals[kCountedLabels.str()]);
+  if (counted > 0)
+    score.accuracy = std::round(result.totals[kCorrectLabels.str()]) / counted;
+  return score;
+}
+
+runtime::Tensors Step::collectParameters() {
+  return runtime::collectParameters(*trainer, executable);
+}
+
+runtime::Tensors Step::collectCheckpoint() {
+  return runtime::collectCheckpoint(*trainer, executable, options);
 }
 
 static std::string nameState(size_t stage, StringRef label) {
@@ -107,17 +175,11 @@ static llvm::StringSet<> nameProbes(ArrayRef<RangeProbe> probes) {
   return names;
 }
 
-std::map<std::string, runtime::Tensor> Step::collectState() {
-  llvm::StringSet<> hidden = nameProbes(probes);
-  std::map<std::string, runtime::Tensor> tensors;
-  for (auto [index, stage] : llvm::enumerate(executable.stages)) {
-    for (const runtime::PlacedTensor &parameter : stage.parameters)
-      tensors[parameter.name] = trainer->collectParameter(index, parameter);
-    for (const runtime::PlacedTensor &state : stage.state)
-      if (std::string name = nameState(index, state.name);
-          !hidden.contains(name))
-        tensors[name] = trainer->collectState(index, state);
-  }
+runtime::Tensors Step::collectState() {
+  runtime::Tensors tensors = runtime::collectState(*trainer, executable);
+  for (const RangeProbe &probe : probes)
+    for (const std::string &label : {probe.largest, probe.sum, probe.count})
+      tensors.erase("state." + label);
   return tensors;
 }
 

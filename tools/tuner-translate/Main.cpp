@@ -27,12 +27,14 @@ enum class ActionIndex : uint8_t {};
 
 struct Action {
   StringLiteral flag, description;
-  /// Null for the import.
+  /// Null for an import.
   LogicalResult (*write)(PlanOp, raw_ostream &);
 };
 
 constexpr std::array kActions = std::to_array<Action>({
     {"import-onnx", "Turn an ONNX model into a program", nullptr},
+    {"import-paddle", "The same for the .json that paddle.jit.save writes",
+     nullptr},
     {"export-report", "Counts, and predicted time and memory, as JSON",
      exportReport},
     {"export-summary", "The stages and their timeline, for a terminal",
@@ -117,6 +119,15 @@ struct Flags {
       "freeze",
       cl::desc("Parameters that do not train, by name or glob (repeatable)"),
       cl::value_desc("PATTERN"), cl::cat(import)};
+  cl::list<std::string> noDecay{
+      "no-decay",
+      cl::desc("Parameters without weight decay: a name, a glob, or vectors "
+               "for all of fewer than two axes (repeatable)"),
+      cl::value_desc("PATTERN"), cl::cat(import)};
+  cl::opt<bool> keepsTestMode{
+      "keep-test-mode",
+      cl::desc("Leave a Paddle model's dropout off and its batch norms fixed"),
+      cl::cat(import)};
   cl::opt<bool> emitBytecode{"emit-bytecode",
                              cl::desc("Write bytecode instead of text"),
                              cl::cat(import)};
@@ -146,7 +157,9 @@ static OptimizerSettings readOptimizer(const Flags &flags) {
 static ImportOptions readImportOptions(const Flags &flags) {
   ImportOptions options{.loss = flags.loss,
                         .optimizer = readOptimizer(flags),
-                        .freeze = {flags.freeze.begin(), flags.freeze.end()}};
+                        .freeze = {flags.freeze.begin(), flags.freeze.end()},
+                        .noDecay = {flags.noDecay.begin(), flags.noDecay.end()},
+                        .keepsTestMode = flags.keepsTestMode};
   if (flags.microBatchSize.getNumOccurrences() > 0) {
     if (flags.microBatchSize < 1)
       throw storage::Error("--micro-batch-size must be 1 or more");
@@ -164,12 +177,19 @@ static ImportOptions readImportOptions(const Flags &flags) {
   return options;
 }
 
-static LogicalResult importModel(const Flags &flags, raw_ostream &stream) {
+static LogicalResult importModel(const Flags &flags, const Action &action,
+                                 raw_ostream &stream) {
   if (flags.input == "-")
-    throw storage::Error("--import-onnx needs the path of a model, since the "
-                         "program refers to it for the weights");
+    throw storage::Error(
+        llvm::formatv("--{0} needs the path of a model, since the "
+                      "program refers to it for the weights",
+                      action.flag));
+  bool isOnnx = action.flag == "import-onnx";
+  if (isOnnx && flags.keepsTestMode)
+    throw storage::Error("--keep-test-mode needs --import-paddle; an ONNX "
+                         "model is in the mode in which it was exported");
   Workspace workspace;
-  OwningOpRef<ModuleOp> module = importOnnx(
+  OwningOpRef<ModuleOp> module = (isOnnx ? importOnnx : importPaddle)(
       flags.input.getValue(), readImportOptions(flags), workspace.getContext());
   if (!module)
     return failure();
@@ -184,7 +204,8 @@ static LogicalResult describe(const Flags &flags, const Action &action,
   for (const auto &[name, option] : cl::getRegisteredOptions())
     if (option->getNumOccurrences() > 0 &&
         llvm::is_contained(option->Categories, &flags.import))
-      throw storage::Error(llvm::formatv("--{0} needs --import-onnx", name));
+      throw storage::Error(
+          llvm::formatv("--{0} needs --import-onnx or --import-paddle", name));
   Workspace workspace;
   workspace.getContext().allowUnregisteredDialects(flags.allowsUnregistered);
   OwningOpRef<ModuleOp> module = workspace.parse(flags.input);
@@ -203,8 +224,8 @@ int main(int argc, char **argv) {
     cl::ParseCommandLineOptions(argc, argv, kOverview);
 
     if (flags.action.getNumOccurrences() == 0)
-      throw storage::Error(
-          "give --import-onnx, or one of the --export flags in --help");
+      throw storage::Error("give --import-onnx, --import-paddle, or one of the "
+                           "--export flags in --help");
     checkDistinct(flags.output.getValue(), flags.input.getValue());
 
     std::string output;
@@ -212,7 +233,7 @@ int main(int argc, char **argv) {
     const Action &action =
         kActions[llvm::to_underlying(flags.action.getValue())];
     if (failed(action.write ? describe(flags, action, stream)
-                            : importModel(flags, stream)))
+                            : importModel(flags, action, stream)))
       return failure();
     writeOutput(flags.output, output);
     return success();

@@ -1,4 +1,4 @@
-// Reads ONNX models.
+// Reads ONNX and Paddle models, and writes ONNX ones back.
 
 #ifndef TUNER_IMPORT_ONNX_H
 #define TUNER_IMPORT_ONNX_H
@@ -31,6 +31,12 @@ struct ImportOptions {
   OptimizerSettings optimizer;
   /// Names or globs of parameters that do not train.
   std::vector<std::string> freeze;
+  /// The same for those without weight decay. `vectors` stands for all that
+  /// have fewer than two axes.
+  std::vector<std::string> noDecay;
+  /// Paddle saves every model in test mode. This keeps that: no dropout, and
+  /// batch norms that use their running statistics.
+  bool keepsTestMode = false;
 };
 
 /// Returns a verified module with the model's parameters and its forward
@@ -39,18 +45,30 @@ OwningOpRef<ModuleOp> importOnnx(const std::filesystem::path &path,
                                  const ImportOptions &options,
                                  MLIRContext &context);
 
+/// The same for what `paddle.jit.save` writes. `path` is the `.json` file.
+OwningOpRef<ModuleOp> importPaddle(const std::filesystem::path &path,
+                                   const ImportOptions &options,
+                                   MLIRContext &context);
+
 /// The rows of a micro-batch, if the graph fixes them. Throws `storage::Error`
 /// if it cannot be read.
 std::optional<int64_t> readFixedRows(const std::filesystem::path &path);
 
-/// Opens a model for its initializers, inline or external. Throws
-/// `storage::Error` if it cannot.
-std::unique_ptr<storage::TensorSource>
-openOnnxWeights(const std::filesystem::path &path);
-
-/// Opens a `.safetensors` file, or else a model. Throws likewise.
+/// Opens the tensors of a `.safetensors` or `.npz` file, of a Paddle model by
+/// its `.json` or `.pdiparams`, or else of an ONNX model. Throws likewise.
 std::unique_ptr<storage::TensorSource>
 openWeights(const std::filesystem::path &path);
+
+/// Throws likewise unless `model` is ONNX, and has all that are named.
+void checkOnnxTemplate(const std::filesystem::path &model,
+                       ArrayRef<std::string> weights);
+
+/// Writes `model` for inference, with these weights in place of its own. From
+/// `externalBytes` on, the weights go into a second file, `output` + `.data`.
+void saveOnnx(const std::filesystem::path &model,
+              const storage::TensorViews &weights,
+              const std::filesystem::path &output,
+              int64_t externalBytes = int64_t{1} << 30);
 
 } // namespace tuner
 

@@ -45,6 +45,27 @@ struct StepResult {
   double loss = 0;
   /// Whether a gradient overflowed, so that only the loss scaler changed.
   bool isSkipped = false;
+  /// The bits that any process has passed to `Trainer::request`.
+  uint8_t requests = 0;
+};
+
+/// The files of a data set, whose rows follow each other.
+struct Shards : std::vector<storage::TensorSource *> {
+  Shards() = default;
+  Shards(storage::TensorSource &only) : vector{&only} {}
+};
+
+/// How far training has come.
+struct Position {
+  int64_t steps = 0, epoch = 0;
+  /// The rows of the epoch that are behind it.
+  int64_t rows = 0;
+};
+
+struct Evaluation {
+  double loss = 0;
+  /// For the process of rank 0, the sums that the executable keeps as state.
+  std::map<std::string, double> totals;
 };
 
 /// Runs all ranks of an executable in this process, or one rank in each of
@@ -55,25 +76,43 @@ public:
   /// Checks the data against the inputs, loads the weights, and prepares every
   /// launch. The executable and the data must outlive the trainer.
   Trainer(const Executable &executable, storage::TensorSource &weights,
-          storage::TensorSource &data, TrainerOptions options);
+          const Shards &data, TrainerOptions options);
+  /// Without weights, for `evaluate`. The data may have fewer rows than a step.
+  Trainer(const Executable &executable, const Shards &data,
+          Processes *processes);
   ~Trainer();
 
   int64_t getRowsPerStep() const;
+  int64_t getRows() const;
   /// An epoch leaves out the rows that do not fill a whole step.
   int64_t getStepsPerEpoch() const;
+
+  Position getPosition() const;
+  /// Decides the rows and the random numbers of the next step.
+  void setPosition(const Position &position);
+
+  /// Has the next step tell all processes of these bits.
+  void request(uint8_t bits);
 
   /// Runs the next step. Fills `gradients`, if given, with those of all
   /// trainable parameters.
   StepResult step(Gradients *gradients = nullptr);
 
-  /// Makes the next step take the rows and random numbers of the first.
-  void rewind();
+  /// Runs an executable that only computes the loss on each row of this
+  /// trainer's data once, with the parameters that `trained` has now. The two
+  /// must have the same stages and mesh.
+  Evaluation evaluate(const Trainer &trained);
 
   /// Puts one of a stage's parameters together. One that is per replica is the
   /// mean over the replicas.
   Tensor collectParameter(size_t stage, const PlacedTensor &tensor);
   /// The same for state. What is per replica is stacked on a new first axis.
   Tensor collectState(size_t stage, const PlacedTensor &tensor);
+
+  /// The inverse of that, also for a parameter, with the tensor `name` of
+  /// `source`.
+  void restore(size_t stage, const PlacedTensor &tensor,
+               storage::TensorSource &source, const std::string &name);
 
   /// For each rank, the most memory that it has held, scratch included.
   std::vector<int64_t> getPeakBytes() const;

@@ -19,6 +19,8 @@ public:
   ~MappedFile();
 
   std::span<const std::byte> getBytes() const { return bytes; }
+  /// Takes the pages that have been read out of the process's memory.
+  void release() const;
 
 private:
   std::span<const std::byte> bytes;
@@ -30,6 +32,21 @@ void checkWritable(const std::filesystem::path &path);
 
 /// Replaces the file in one step, or throws `Error` and leaves it as it was.
 void writeFile(const std::filesystem::path &path, std::string_view content);
+void writeFile(const std::filesystem::path &path,
+               std::span<const std::string_view> pieces);
+
+/// Creates a folder if need be, and keeps other processes from taking it too.
+/// Removes what a writer that was killed has left there.
+class FolderLock {
+public:
+  explicit FolderLock(const std::filesystem::path &folder);
+  FolderLock(const FolderLock &) = delete;
+  FolderLock &operator=(const FolderLock &) = delete;
+  ~FolderLock();
+
+private:
+  int descriptor = -1;
+};
 
 } // namespace tuner::storage
 

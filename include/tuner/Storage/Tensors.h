@@ -69,13 +69,33 @@ public:
   /// Returns nothing for an unknown name, and throws if the tensor cannot be
   /// read. The view lasts as long as this source.
   virtual std::optional<TensorView> find(const std::string &name) = 0;
+
+  /// Gives back the memory that reading has taken, if the file is mapped. The
+  /// views stay valid.
+  virtual void release() {}
 };
 
 std::unique_ptr<TensorSource>
 openSafetensors(const std::filesystem::path &path);
 
+/// Opens what `numpy.savez` writes.
+std::unique_ptr<TensorSource> openNpz(const std::filesystem::path &path);
+
+/// Opens a `.npz` file, or else safetensors.
+std::unique_ptr<TensorSource> openTensors(const std::filesystem::path &path);
+
+/// The files of both kinds in a folder, in order of name, or else the path.
+std::vector<std::filesystem::path>
+listShards(const std::filesystem::path &path);
+
+using TensorViews = std::map<std::string, TensorView>;
+
 /// Returns the content of a safetensors file.
-std::string encodeSafetensors(const std::map<std::string, TensorView> &tensors);
+std::string encodeSafetensors(const TensorViews &tensors);
+
+/// As `writeFile` would that content, without a copy of it.
+void writeSafetensors(const std::filesystem::path &path,
+                      const TensorViews &tensors);
 
 } // namespace tuner::storage
 

@@ -19,15 +19,27 @@ struct Converter {
 ArrayRef<Converter> getAttentionConverters();
 ArrayRef<Converter> getConstantConverters();
 ArrayRef<Converter> getContractionConverters();
+ArrayRef<Converter> getEinsumConverters();
 ArrayRef<Converter> getElementwiseConverters();
+ArrayRef<Converter> getActivationConverters();
 ArrayRef<Converter> getIndexingConverters();
 ArrayRef<Converter> getLossConverters();
 ArrayRef<Converter> getNormConverters();
 ArrayRef<Converter> getReductionConverters();
 ArrayRef<Converter> getReshapingConverters();
+ArrayRef<Converter> getResizeConverters();
+ArrayRef<Converter> getScatterConverters();
 ArrayRef<Converter> getWindowConverters();
 
 // What the converters of several topics build.
+
+inline Value readFloats(Node &node) {
+  return node.getInput(0, Elements::Floats);
+}
+
+inline Value isPositive(TensorBuilder &b, Value x) {
+  return b.compare(Predicate::Less, b.splatLike(x, 0), x);
+}
 
 /// `start + step * i` for each `i` below `count`, as i64.
 Value buildRange(TensorBuilder &b, int64_t start, int64_t step, int64_t count);
@@ -37,6 +49,13 @@ Value gatherElements(TensorBuilder &b, Value data, Value indices, int64_t axis);
 
 /// The shape that a reduction over `axes` has if it keeps them.
 Shape keepAxes(ArrayRef<int64_t> shape, ArrayRef<int64_t> axes);
+
+/// The remainder of integers, with the sign of the divisor.
+Value buildModulo(TensorBuilder &b, Value x, Value divisor);
+
+/// Reductions that the dialect has no op for. They drop `axes`.
+Value reduceMin(TensorBuilder &b, Value x, ArrayRef<int64_t> axes);
+Value reduceProduct(TensorBuilder &b, Value x, ArrayRef<int64_t> axes);
 
 Value buildLogSoftmax(TensorBuilder &b, Value input, int64_t axis);
 

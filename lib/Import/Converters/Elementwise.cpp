@@ -19,14 +19,6 @@ static SmallVector<Value, 2> readOperands(Node &node, TensorBuilder &b,
   return operands;
 }
 
-static Value readFloats(Node &node) {
-  return node.getInput(0, Elements::Floats);
-}
-
-static Value isPositive(TensorBuilder &b, Value x) {
-  return b.compare(Predicate::Less, b.splatLike(x, 0), x);
-}
-
 //===----------------------------------------------------------------------===//
 // Arithmetic and logic
 //===----------------------------------------------------------------------===//
@@ -70,6 +62,24 @@ static Value convertCeil(Node &node, TensorBuilder &b) {
   return b.apply<NegOp>(b.apply<FloorOp>(b.apply<NegOp>(readFloats(node))));
 }
 
+/// A tie goes to the even number.
+static Value convertRound(Node &node, TensorBuilder &b) {
+  Value x = readFloats(node);
+  Value below = b.apply<FloorOp>(x);
+  Value rest = b.sub(x, below);
+  Value half = b.splatLike(x, 0.5);
+  Value isOdd = b.compare(Predicate::NotEqual, below,
+                          b.mul(b.apply<FloorOp>(b.mul(below, 0.5)), 2));
+  Value goesUp = b.select(isOdd, b.compare(Predicate::LessEqual, half, rest),
+                          b.compare(Predicate::Less, half, rest));
+  return b.add(below, b.cast(goesUp, elementOf(x)));
+}
+
+static Value convertTan(Node &node, TensorBuilder &b) {
+  Value sine = b.apply<SinOp>(readFloats(node));
+  return b.div(sine, b.apply<CosOp>(readFloats(node)));
+}
+
 static Value convertSign(Node &node, TensorBuilder &b) {
   Value x = node.getInput(0, Elements::Numbers);
   Value isNegative = b.compare(Predicate::Less, x, b.splatLike(x, 0));
@@ -82,14 +92,23 @@ static Value buildRemainder(TensorBuilder &b, Value x, Value divisor) {
   return b.sub(x, b.mul(b.div(x, divisor), divisor));
 }
 
-/// The remainder of integers, with the sign of the divisor.
-static Value buildModulo(TensorBuilder &b, Value x, Value divisor) {
+Value importer::buildModulo(TensorBuilder &b, Value x, Value divisor) {
   return buildRemainder(b, b.add(buildRemainder(b, x, divisor), divisor),
                         divisor);
 }
 
 static Value convertMod(Node &node, TensorBuilder &b) {
-  SmallVector<Value, 2> operands = readOperands(node, b, Elements::Integers, 2);
+  SmallVector<Value, 2> operands = readOperands(node, b, Elements::Numbers, 2);
+  if (holdsFloats(operands[0])) {
+    require(node.getFlag("fmod"), "floats need fmod=1");
+    Value x = b.widen(operands[0]);
+    Value size = b.apply<AbsOp>(x);
+    Value divisor = b.apply<AbsOp>(b.widen(operands[1]));
+    Value rest =
+        b.sub(size, b.mul(b.apply<FloorOp>(b.div(size, divisor)), divisor));
+    return b.cast(b.select(isPositive(b, x), rest, b.apply<NegOp>(rest)),
+                  elementOf(operands[0]));
+  }
   return node.getFlag("fmod") ? buildRemainder(b, operands[0], operands[1])
                               : buildModulo(b, operands[0], operands[1]);
 }
@@ -175,113 +194,6 @@ static Value convertIdentity(Node &node, TensorBuilder &) {
   return node.getInput(0);
 }
 
-//===----------------------------------------------------------------------===//
-// Activations
-//===----------------------------------------------------------------------===//
-
-/// Either bound may be null. As in PyTorch's ReLU6, the slope at a bound is 0.
-static Value clamp(TensorBuilder &b, Value x, Value low, Value high) {
-  if (low)
-    x = b.select(b.compare(Predicate::LessEqual, x, low), low, x);
-  if (high)
-    x = b.select(b.compare(Predicate::LessEqual, high, x), high, x);
-  return x;
-}
-
-static Value convertClip(Node &node, TensorBuilder &b) {
-  Value x = node.getInput(0, Elements::Numbers);
-  auto readBound = [&](size_t index) {
-    return node.hasInput(index)
-               ? broadcastTo(b, node.getInputLike(index, x), shapeOf(x))
-               : Value();
-  };
-  Value low = readBound(1);
-  return clamp(b, x, low, readBound(2));
-}
-
-static Value buildHardSigmoid(TensorBuilder &b, Value x, double slope,
-                              double offset) {
-  Value line = b.add(b.mul(x, slope), offset);
-  Value zero = b.splatLike(x, 0);
-  return clamp(b, line, zero, b.splatLike(x, 1));
-}
-
-static Value convertHardSigmoid(Node &node, TensorBuilder &b) {
-  return buildHardSigmoid(b, readFloats(node), node.getReal("alpha", 0.2),
-                          node.getReal("beta", 0.5));
-}
-
-static Value convertHardSwish(Node &node, TensorBuilder &b) {
-  Value x = readFloats(node);
-  return b.mul(x, buildHardSigmoid(b, x, 1.0 / 6, 0.5));
-}
-
-/// `x` where it is positive, and `other` elsewhere.
-static Value replaceNegatives(TensorBuilder &b, Value x, Value other) {
-  return b.select(isPositive(b, x), x, other);
-}
-
-static Value convertLeakyRelu(Node &node, TensorBuilder &b) {
-  Value x = readFloats(node);
-  return replaceNegatives(b, x, b.mul(x, node.getReal("alpha", 0.01)));
-}
-
-static Value convertPRelu(Node &node, TensorBuilder &b) {
-  Value x = node.getInput(0, Elements::Numbers);
-  Value slope = broadcastTo(b, node.getInputLike(1, x), shapeOf(x));
-  return replaceNegatives(b, x, b.mul(x, slope));
-}
-
-static Value convertElu(Node &node, TensorBuilder &b) {
-  Value x = readFloats(node);
-  // The branch that is not taken must stay finite, or its gradient is NaN.
-  Value power =
-      b.apply<ExpOp>(b.select(isPositive(b, x), b.splatLike(x, 0), x));
-  return replaceNegatives(b, x,
-                          b.mul(b.add(power, -1), node.getReal("alpha", 1)));
-}
-
-/// `max(x, 0) + log(1 + exp(-|x|))`, which does not overflow.
-static Value convertSoftplus(Node &node, TensorBuilder &b) {
-  Value x = readFloats(node);
-  Value power = b.apply<ExpOp>(b.apply<NegOp>(b.apply<AbsOp>(x)));
-  Value excess = b.apply<LogOp>(b.add(power, 1));
-  return b.add(b.apply<MaxOp>(x, b.splatLike(x, 0)), excess);
-}
-
-static Value convertMish(Node &node, TensorBuilder &b) {
-  Value gate = b.apply<TanhOp>(convertSoftplus(node, b));
-  return b.mul(readFloats(node), gate);
-}
-
-static Value convertGelu(Node &node, TensorBuilder &b) {
-  return b.create<GeluOp>(readFloats(node),
-                          node.getChoice("approximate", {"none", "tanh"}) ==
-                              "tanh");
-}
-
-static Value convertDropout(Node &node, TensorBuilder &b) {
-  // The seed is the run's.
-  node.ignoreAttribute("seed");
-  Value x = readFloats(node);
-  double ratio = 0;
-  if (node.hasInput(2) && node.getKnownReal(2) != 0)
-    ratio = node.hasInput(1) ? node.getKnownReal(1) : 0.5;
-  require(ratio >= 0 && ratio < 1, "the ratio must be in [0, 1), not {0}",
-          ratio);
-  Value key;
-  if (ratio > 0)
-    key = b.create<RandomKeyOp>(node.getGraph().takeRandomStream());
-  auto drop = [&](Value input) -> Value {
-    return key ? b.create<DropoutOp>(input, key, ratio, /*split=*/nullptr)
-               : input;
-  };
-  if (node.isOutputUsed(1))
-    node.setOutput(1,
-                   b.cast(drop(b.splatLike(x, 1)), b.getBuilder().getI1Type()));
-  return drop(x);
-}
-
 ArrayRef<Converter> importer::getElementwiseConverters() {
   static constexpr auto kConverters = std::to_array<Converter>({
       {"Abs", 1, convertUnary<AbsOp, Elements::Numbers>},
@@ -290,47 +202,39 @@ ArrayRef<Converter> importer::getElementwiseConverters() {
       {"Cast", 1, convertCast},
       {"CastLike", 2, convertCastLike},
       {"Ceil", 1, convertCeil},
-      {"Clip", 3, convertClip},
       {"Cos", 1, convertUnary<CosOp>},
       {"Div", 2, convertBinary<DivOp>},
-      {"Dropout", 3, convertDropout},
-      {"Elu", 1, convertElu},
       {"Equal", 2, convertComparison<Predicate::Equal>},
       {"Erf", 1, convertUnary<ErfOp>},
       {"Exp", 1, convertUnary<ExpOp>},
       {"Floor", 1, convertUnary<FloorOp>},
-      {"Gelu", 1, convertGelu},
       {"Greater", 2, convertComparison<Predicate::Less, true>},
       {"GreaterOrEqual", 2, convertComparison<Predicate::LessEqual, true>},
-      {"HardSigmoid", 1, convertHardSigmoid},
-      {"HardSwish", 1, convertHardSwish},
       {"Identity", 1, convertIdentity},
       {"IsInf", 1, convertIsInf},
       {"IsNaN", 1, convertIsNaN},
-      {"LeakyRelu", 1, convertLeakyRelu},
       {"Less", 2, convertComparison<Predicate::Less>},
       {"LessOrEqual", 2, convertComparison<Predicate::LessEqual>},
       {"Log", 1, convertUnary<LogOp>},
       {"Max", Converter::kVariadic, convertVariadic<MaxOp>},
       {"Mean", Converter::kVariadic, convertMean},
       {"Min", Converter::kVariadic, convertVariadic<MinOp>},
-      {"Mish", 1, convertMish},
       {"Mod", 2, convertMod},
       {"Mul", 2, convertBinary<MulOp>},
       {"Neg", 1, convertUnary<NegOp, Elements::Numbers>},
       {"Not", 1, convertUnary<NotOp, Elements::Booleans>},
       {"Or", 2, convertBinary<OrOp, Elements::Booleans>},
-      {"PRelu", 2, convertPRelu},
       {"Pow", 2, convertPow},
       {"Reciprocal", 1, convertReciprocal},
       {"Relu", 1, convertUnary<ReluOp, Elements::Numbers>},
+      {"Round", 1, convertRound},
       {"Sigmoid", 1, convertUnary<SigmoidOp>},
       {"Sign", 1, convertSign},
       {"Sin", 1, convertUnary<SinOp>},
-      {"Softplus", 1, convertSoftplus},
       {"Sqrt", 1, convertUnary<SqrtOp>},
       {"Sub", 2, convertBinary<SubOp>},
       {"Sum", Converter::kVariadic, convertVariadic<AddOp>},
+      {"Tan", 1, convertTan},
       {"Tanh", 1, convertUnary<TanhOp>},
       {"Where", 3, convertWhere},
       {"Xor", 2, convertComparison<Predicate::NotEqual>},

@@ -115,6 +115,44 @@ static Value convertInstanceNormalization(Node &node, TensorBuilder &b) {
                        /*centers=*/true);
 }
 
+/// Opset 18 has a scale and a bias for each group, and 21 for each channel.
+static Value convertGroupNormalization(Node &node, TensorBuilder &b) {
+  checkStashType(node);
+  Value x = readFloats(node);
+  auto groups = node.getAttribute<int64_t>("num_groups");
+  require(rankOf(x) >= 2 && groups > 0 && shapeOf(x)[1] % groups == 0,
+          "cannot make {0} groups of channels in the shape {1}", groups,
+          List{shapeOf(x)});
+  Shape shape = replaceAxis(shapeOf(x), 1, {groups, shapeOf(x)[1] / groups});
+  checkShape(shape);
+  auto readSpread = [&](size_t index) {
+    Value input = node.getInputLike(index, x);
+    if (shapeOf(input) != ArrayRef(groups))
+      input = readPerChannel(node, index, x);
+    input = b.reshape(input, {groups, countElements(input) / groups});
+    return b.broadcast(input, shape, {1, 2});
+  };
+  Value scale = readSpread(1);
+  Value bias = readSpread(2);
+  return b.reshape(normalizeRows(b, b.reshape(x, shape), 2, scale, bias,
+                                 readEpsilon(node), /*centers=*/true),
+                   shapeOf(x));
+}
+
+static Value convertLpNormalization(Node &node, TensorBuilder &b) {
+  Value input = readFloats(node);
+  Value x = b.widen(input);
+  int64_t axis = node.getAxis(x, -1);
+  int64_t power = node.getInteger("p", 2);
+  require(power == 1 || power == 2, "p must be 1 or 2, not {0}", power);
+  Value sum = b.sum(power == 1 ? b.apply<AbsOp>(x) : b.mul(x, x), axis);
+  sum = b.select(isPositive(b, sum), sum, b.splatLike(sum, 1));
+  Value norm = power == 1 ? sum : b.apply<SqrtOp>(sum);
+  return b.cast(
+      b.div(x, b.broadcast(norm, shapeOf(x), otherAxes(rankOf(x), axis))),
+      elementOf(input));
+}
+
 /// Blends a statistic of the batch into the running one, which is input
 /// `index`. The output follows ONNX. The buffer follows PyTorch, which first
 /// multiplies the statistic by `correction`.
@@ -155,16 +193,19 @@ static Value convertBatchNormalization(Node &node, TensorBuilder &b) {
   auto count =
       static_cast<double>(llvm::product_of(replaceAxis(shapeOf(x), 1, {})));
   updateRunning(node, b, 3, norm.getMean(), 1);
-  updateRunning(node, b, 4, norm.getVariance(),
-                count / std::max(count - 1, 1.0));
+  updateRunning(
+      node, b, 4, norm.getVariance(),
+      node.getFlag(kBiasedVariance) ? 1 : count / std::max(count - 1, 1.0));
   return norm.getResult();
 }
 
 ArrayRef<Converter> importer::getNormConverters() {
   static constexpr auto kConverters = std::to_array<Converter>({
       {"BatchNormalization", 5, convertBatchNormalization},
+      {"GroupNormalization", 3, convertGroupNormalization},
       {"InstanceNormalization", 3, convertInstanceNormalization},
       {"LayerNormalization", 3, convertLayerNormalization},
+      {"LpNormalization", 1, convertLpNormalization},
       {"RMSNormalization", 2, convertRMSNormalization},
   });
   return kConverters;

@@ -46,11 +46,12 @@ static Value convertFlatten(Node &node, TensorBuilder &b) {
 static Value convertSqueeze(Node &node, TensorBuilder &b) {
   Value x = node.getInput(0);
   Shape shape(shapeOf(x));
-  if (!node.hasInput(1)) {
+  std::optional<SmallVector<int64_t>> given = node.findIntegers(1, "axes");
+  if (!given) {
     llvm::erase(shape, 1);
     return b.reshape(x, shape);
   }
-  Axes axes = resolveAxes(node.getKnownIntegers(1), rankOf(x));
+  Axes axes = resolveAxes(*given, rankOf(x));
   for (int64_t axis : axes)
     require(shape[axis] == 1, "axis {0} of {1} does not have size 1", axis,
             List{shape});
@@ -59,7 +60,8 @@ static Value convertSqueeze(Node &node, TensorBuilder &b) {
 
 static Value convertUnsqueeze(Node &node, TensorBuilder &b) {
   Value x = node.getInput(0);
-  SmallVector<int64_t> added = node.getKnownIntegers(1);
+  SmallVector<int64_t> added =
+      node.findIntegers(1, "axes").value_or(SmallVector<int64_t>());
   Shape shape(rankOf(x) + added.size(), 1);
   checkShape(shape);
   int64_t rank = std::ssize(shape);
@@ -102,6 +104,47 @@ static Value convertTile(Node &node, TensorBuilder &b) {
                   replaceAxis(shape, axis, repeats[axis] * shape[axis]));
   }
   return x;
+}
+
+static int64_t readBlockSize(Node &node, Value x) {
+  auto block = node.getAttribute<int64_t>("blocksize");
+  require(rankOf(x) == 4 && block > 0 && block <= (1 << 16),
+          "cannot take blocks of {0} in the shape {1}", block,
+          List{shapeOf(x)});
+  return block;
+}
+
+static Value rearrange(TensorBuilder &b, Value x, ArrayRef<int64_t> parts,
+                       ArrayRef<int64_t> order, ArrayRef<int64_t> shape) {
+  checkShape(parts);
+  require(llvm::product_of(parts) == countElements(x),
+          "its blocks do not divide the shape {0}", List{shapeOf(x)});
+  return b.reshape(b.transpose(b.reshape(x, parts), order), shape);
+}
+
+static Value convertDepthToSpace(Node &node, TensorBuilder &b) {
+  Value x = node.getInput(0);
+  int64_t block = readBlockSize(node, x);
+  ArrayRef<int64_t> in = shapeOf(x);
+  int64_t channels = in[1] / (block * block);
+  checkShape({in[2], in[3], block, block});
+  Shape shape = {in[0], channels, in[2] * block, in[3] * block};
+  if (node.getChoice("mode", {"DCR", "CRD"}) == "DCR")
+    return rearrange(b, x, {in[0], block, block, channels, in[2], in[3]},
+                     {0, 3, 4, 1, 5, 2}, shape);
+  return rearrange(b, x, {in[0], channels, block, block, in[2], in[3]},
+                   {0, 1, 4, 2, 5, 3}, shape);
+}
+
+static Value convertSpaceToDepth(Node &node, TensorBuilder &b) {
+  Value x = node.getInput(0);
+  int64_t block = readBlockSize(node, x);
+  ArrayRef<int64_t> in = shapeOf(x);
+  checkShape({in[1], block, block});
+  return rearrange(
+      b, x, {in[0], in[1], in[2] / block, block, in[3] / block, block},
+      {0, 3, 5, 1, 2, 4},
+      {in[0], in[1] * block * block, in[2] / block, in[3] / block});
 }
 
 //===----------------------------------------------------------------------===//
@@ -155,8 +198,38 @@ static Value padAxis(TensorBuilder &b, Value x, int64_t axis, int64_t before,
   return b.concat(parts, axis);
 }
 
+/// Takes the padding from the tensor itself, once that is cropped.
+static Value extendAxis(TensorBuilder &b, Value x, int64_t axis, int64_t before,
+                        int64_t after, StringRef mode, Value fill) {
+  x = padAxis(b, x, axis, std::min<int64_t>(before, 0),
+              std::min<int64_t>(after, 0), fill);
+  before = std::clamp<int64_t>(before, 0, kMaxElements);
+  after = std::clamp<int64_t>(after, 0, kMaxElements);
+  int64_t size = shapeOf(x)[axis];
+  require(size > 0 || before + after == 0, "axis {0} is empty", axis);
+  checkShape(replaceAxis(shapeOf(x), axis, before + size + after));
+  auto take = [&](int64_t first, int64_t count) {
+    Value places = buildRange(b, first, 1, count);
+    Value last = b.integers(count, size - 1);
+    if (mode == "edge" || size == 1)
+      return b.gather(x, first < 0 ? b.integers(count, 0) : last, axis);
+    int64_t period = mode == "wrap" ? size : 2 * (size - 1);
+    places = buildModulo(b, places, b.integers(count, period));
+    if (mode == "reflect")
+      places = b.sub(last, b.apply<AbsOp>(b.sub(last, places)));
+    return b.gather(x, places, axis);
+  };
+  SmallVector<Value, 3> parts = {x};
+  if (before > 0)
+    parts.insert(parts.begin(), take(-before, before));
+  if (after > 0)
+    parts.push_back(take(size, after));
+  return b.concat(parts, axis);
+}
+
 static Value convertPad(Node &node, TensorBuilder &b) {
-  node.getChoice("mode", {"constant"});
+  StringRef mode =
+      node.getChoice("mode", {"constant", "reflect", "edge", "wrap"});
   Value x = node.getInput(0);
   SmallVector<int64_t> pads = node.getKnownIntegers(1);
   Value fill = node.hasInput(2)
@@ -169,8 +242,12 @@ static Value convertPad(Node &node, TensorBuilder &b) {
   require(pads.size() == 2 * axes.size(), "it has {0} pads for {1} axes",
           pads.size(), axes.size());
   fill = b.reshape(fill, {});
-  for (auto [index, axis] : llvm::enumerate(axes))
-    x = padAxis(b, x, axis, pads[index], pads[axes.size() + index], fill);
+  for (auto [index, axis] : llvm::enumerate(axes)) {
+    int64_t after = pads[axes.size() + index];
+    x = mode == "constant"
+            ? padAxis(b, x, axis, pads[index], after, fill)
+            : extendAxis(b, x, axis, pads[index], after, mode, fill);
+  }
   return x;
 }
 
@@ -208,9 +285,8 @@ static Value convertSplit(Node &node, TensorBuilder &b) {
   int64_t total = shapeOf(x)[axis];
   auto count = static_cast<int64_t>(node.countOutputs());
   SmallVector<int64_t> sizes =
-      node.hasInput(1)
-          ? node.getKnownIntegers(1)
-          : divide(total, llvm::divideCeilSigned(total, count), count);
+      node.findIntegers(1, "split")
+          .value_or(divide(total, llvm::divideCeilSigned(total, count), count));
   require(std::ssize(sizes) == count &&
               node.getInteger("num_outputs", count) == count,
           "it has {0} outputs for another number of parts", count);
@@ -260,11 +336,13 @@ static Value convertSequenceAt(Node &node, TensorBuilder &) {
 ArrayRef<Converter> importer::getReshapingConverters() {
   static constexpr auto kConverters = std::to_array<Converter>({
       {"Concat", Converter::kVariadic, convertConcat},
+      {"DepthToSpace", 1, convertDepthToSpace},
       {"Expand", 2, convertExpand},
       {"Flatten", 1, convertFlatten},
       {"Pad", 4, convertPad},
       {"Reshape", 2, convertReshape},
       {"SequenceAt", 2, convertSequenceAt},
+      {"SpaceToDepth", 1, convertSpaceToDepth},
       {"Split", 2, convertSplit},
       {"SplitToSequence", 2, convertSplitToSequence},
       {"Squeeze", 2, convertSqueeze},

@@ -65,8 +65,11 @@ struct Structured : Behaviour {
   }
   static bool takesNarrow(Operation *op, unsigned index) {
     auto structured = cast<LinalgOp>(op);
+    // A named op would multiply in its accumulator's type.
     return structured.hasPureTensorSemantics() &&
-           structured.isDpsInput(&op->getOpOperand(index));
+           structured.isDpsInput(&op->getOpOperand(index)) &&
+           (structured.getNumReductionLoops() == 0 ||
+            getElementTypeOrSelf(op->getResult(0)).isF32());
   }
   static bool makesNarrow(Operation *op, unsigned index) {
     return getUse(op, cast<LinalgOp>(op).getNumDpsInputs() + index) ==

@@ -23,7 +23,25 @@ struct Matmul : WithSettings<2> {
   static bool makesNarrow(Operation *, unsigned) { return false; }
 };
 
+/// A bound may guard a logarithm, so it must be the same in any 16 bits, or
+/// else beyond them.
 struct Clamp : Behaviour {
+  static bool takesNarrow(Operation *op, unsigned) {
+    auto clamp = cast<tosa::ClampOp>(op);
+    auto survives = [&](Attribute bound) {
+      double value = cast<FloatAttr>(bound).getValueAsDouble();
+      auto isExactIn = [&](Type type) {
+        return FloatAttr::get(type, value).getValueAsDouble() == value;
+      };
+      Builder types(op);
+      return std::abs(value) >= std::numeric_limits<float>::max() ||
+             (isExactIn(types.getF16Type()) && isExactIn(types.getBF16Type()));
+    };
+    return survives(clamp.getMinVal()) && survives(clamp.getMaxVal());
+  }
+  static bool makesNarrow(Operation *op, unsigned index) {
+    return takesNarrow(op, index);
+  }
   static void update(Operation *op, OpBuilder &) {
     auto clamp = cast<tosa::ClampOp>(op);
     auto convert = [&](Attribute bound) {

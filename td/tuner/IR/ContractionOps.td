@@ -96,8 +96,9 @@ let description = [{
 }] in {
 def Tuner_ConvolutionInputGradOp : Tuner_ConvolutionLikeOp<
     "convolution_input_grad", (ins Tuner_Floats:$gradient, Tuner_Floats:$filter),
-    "$gradient `,` $filter", [], [AllElementTypesMatch<["gradient", "filter"]>]> {
-  let summary = "The gradient of a convolution's input";
+    "$gradient `,` $filter", [],
+    [Differentiable, AllElementTypesMatch<["gradient", "filter"]>]> {
+  let summary = "The gradient of a convolution's input: a transposed convolution";
 }
 def Tuner_ConvolutionFilterGradOp : Tuner_ConvolutionLikeOp<
     "convolution_filter_grad", (ins Tuner_Floats:$gradient, Tuner_Floats:$input),

@@ -136,7 +136,7 @@ def Tuner_GatherOp : Tuner_MovementOp<"gather",
 }
 
 def Tuner_ScatterAddOp : Tuner_ComputeOp<"scatter_add",
-    [AllElementTypesMatch<["updates", "result"]>,
+    [Differentiable, AllElementTypesMatch<["updates", "result"]>,
      HasPrecision<"Follow", [], "Other", "ExtraBlack">]> {
   let summary = "Adds slices into zeros by index: the gradient of a gather";
   let description = [{

@@ -1,11 +1,9 @@
-#include "Import/Model.h"
-
 #include "Import/Errors.h"
+#include "Import/Model.h"
+#include "Import/OnnxFile.h"
 #include "tuner/Storage/Files.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
-
-#include <onnx/onnx_pb.h>
 
 using namespace tuner;
 using namespace tuner::importer;
@@ -31,6 +29,24 @@ static StringRef viewBytes(const protobuf::RepeatedField<T> &field) {
 constexpr int kNodeMetadata = 9;
 constexpr int kValueMetadata = 4;
 constexpr int kGraphMetadata = 16;
+/// So are these.
+constexpr int kNodeOverload = 8;
+constexpr int kFunctionDefaults = 11;
+constexpr int kFunctionOverload = 13;
+
+constexpr StringLiteral kKindKey =
+    "pkg.torch.export.graph_signature.InputSpec.kind";
+
+static SmallVector<StringRef>
+findFields(const protobuf::UnknownFieldSet &fields, int number) {
+  SmallVector<StringRef> found;
+  for (int index = 0; index < fields.field_count(); ++index)
+    if (const protobuf::UnknownField &field = fields.field(index);
+        field.number() == number &&
+        field.type() == protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
+      found.emplace_back(field.length_delimited());
+  return found;
+}
 
 /// Takes a string field from the front of an encoded message.
 static StringRef takeString(StringRef &message, uint32_t number) {
@@ -48,15 +64,9 @@ static StringRef takeString(StringRef &message, uint32_t number) {
 
 static StringRef findMetadata(const protobuf::UnknownFieldSet &fields,
                               int number, StringRef key) {
-  for (int index = 0; index < fields.field_count(); ++index) {
-    const protobuf::UnknownField &field = fields.field(index);
-    if (field.number() != number ||
-        field.type() != protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
-      continue;
-    StringRef entry = field.length_delimited();
+  for (StringRef entry : findFields(fields, number))
     if (takeString(entry, 1) == key)
       return takeString(entry, 2);
-  }
   return {};
 }
 
@@ -140,6 +150,8 @@ static TensorRecord readTensor(const onnx::TensorProto &tensor) {
 
 static AttributeRecord readAttribute(const onnx::AttributeProto &attribute) {
   StringRef name = attribute.name();
+  if (!attribute.ref_attr_name().empty())
+    return {name, std::monostate(), attribute.ref_attr_name()};
   switch (attribute.type()) {
   case onnx::AttributeProto::INT:
     return {name, attribute.i()};
@@ -170,10 +182,36 @@ static NodeRecord readNode(const onnx::NodeProto &node) {
                     .outputs = {node.output().begin(), node.output().end()}};
   if (!isStandardDomain(node.domain()))
     record.domain = node.domain();
+  for (StringRef overload : findFields(node.unknown_fields(), kNodeOverload))
+    record.overload = overload;
   if (record.name.empty() && !record.outputs.empty())
     record.name = record.outputs.front();
   for (const onnx::AttributeProto &attribute : node.attribute())
     record.attributes.push_back(readAttribute(attribute));
+  return record;
+}
+
+static FunctionRecord readFunction(const onnx::FunctionProto &function,
+                                   protobuf::Arena &arena) {
+  FunctionRecord record{
+      {.op = function.name(),
+       .domain = isStandardDomain(function.domain()) ? StringRef()
+                                                     : function.domain(),
+       .inputs = {function.input().begin(), function.input().end()},
+       .outputs = {function.output().begin(), function.output().end()}}};
+  for (StringRef name :
+       findFields(function.unknown_fields(), kFunctionOverload))
+    record.signature.overload = name;
+  for (StringRef bytes :
+       findFields(function.unknown_fields(), kFunctionDefaults)) {
+    auto *fallback =
+        protobuf::Arena::CreateMessage<onnx::AttributeProto>(&arena);
+    require(fallback->ParseFromString(bytes.str()),
+            "the function '{0}' has a malformed attribute", function.name());
+    record.signature.attributes.push_back(readAttribute(*fallback));
+  }
+  for (const onnx::NodeProto &node : function.node())
+    record.nodes.push_back(readNode(node));
   return record;
 }
 
@@ -202,8 +240,7 @@ readInitializers(const onnx::GraphProto &graph) {
     InitializerRecord record{readTensor(tensor)};
     if (const onnx::ValueInfoProto *info = infos.lookup(record.name)) {
       record.kind =
-          findMetadata(info->unknown_fields(), kValueMetadata,
-                       "pkg.torch.export.graph_signature.InputSpec.kind");
+          findMetadata(info->unknown_fields(), kValueMetadata, kKindKey);
       record.foldedFrom =
           splitQuoted(findMetadata(info->unknown_fields(), kValueMetadata,
                                    "pkg.onnxscript.optimizer.folded_from"));
@@ -213,8 +250,8 @@ readInitializers(const onnx::GraphProto &graph) {
   return records;
 }
 
-static const onnx::ModelProto &parse(const std::filesystem::path &path,
-                                     protobuf::Arena &arena) {
+onnx::ModelProto &importer::parseOnnx(const std::filesystem::path &path,
+                                      protobuf::Arena &arena) {
   storage::MappedFile file(path);
   std::span<const std::byte> bytes = file.getBytes();
   require(std::in_range<int>(bytes.size()),
@@ -227,34 +264,64 @@ static const onnx::ModelProto &parse(const std::filesystem::path &path,
   return *model;
 }
 
-Model::Model(const std::filesystem::path &file)
-    : arena(std::make_unique<protobuf::Arena>()) {
-  const onnx::ModelProto &model = parse(file, *arena);
-  path = weakly_canonical(absolute(file).parent_path()) / file.filename();
-  for (const onnx::OperatorSetIdProto &entry : model.opset_import())
-    if (isStandardDomain(entry.domain()))
-      opset = entry.version();
+/// An export without weights has them as inputs, with the exporter's mark.
+static void addInput(const onnx::ValueInfoProto &input, Model &model) {
+  InputRecord record = readInput(input);
+  StringRef kind =
+      findMetadata(input.unknown_fields(), kValueMetadata, kKindKey);
+  if (kind != "PARAMETER" && kind != "BUFFER" && kind != "CONSTANT_TENSOR")
+    return model.inputs.push_back(std::move(record));
+  SmallVector<int64_t> shape;
+  for (const InputRecord::Axis &axis : record.axes) {
+    if (!axis.size)
+      refuse("the input '{0}' is marked as {1}, but has no fixed shape",
+             record.name, kind);
+    shape.push_back(*axis.size);
+  }
+  model.initializers.push_back({{.name = record.name,
+                                 .element = record.element,
+                                 .shape = ArrayRef(shape).copy(model.allocator),
+                                 .isAbsent = true},
+                                kind});
+}
 
-  const onnx::GraphProto &graph = model.graph();
+Model importer::readOnnx(const std::filesystem::path &file) {
+  auto arena = std::make_shared<protobuf::Arena>();
+  const onnx::ModelProto &proto = parseOnnx(file, *arena);
+  Model model{.storage = arena};
+  model.setPath(file);
+  for (const onnx::OperatorSetIdProto &entry : proto.opset_import())
+    if (isStandardDomain(entry.domain()))
+      model.opset = entry.version();
+
+  const onnx::GraphProto &graph = proto.graph();
   require(graph.sparse_initializer().empty(),
           "'{0}' has sparse initializers, which are not supported",
           file.string());
-  initializers = readInitializers(graph);
+  model.initializers = readInitializers(graph);
   DenseSet<StringRef> initialized;
-  for (const InitializerRecord &initializer : initializers)
+  for (const InitializerRecord &initializer : model.initializers)
     require(!initializer.name.empty() &&
                 initialized.insert(initializer.name).second,
             "the initializers of '{0}' need distinct names, but one is '{1}'",
             file.string(), initializer.name);
-  for (const onnx::ValueInfoProto &input : graph.input())
+  for (const onnx::ValueInfoProto &input : graph.input()) {
+    require(!input.name().empty(), "an input of '{0}' has no name",
+            file.string());
     if (!initialized.contains(input.name()))
-      inputs.push_back(readInput(input));
+      addInput(input, model);
+  }
   for (const onnx::ValueInfoProto &output : graph.output())
-    outputs.emplace_back(output.name());
-  nodes.reserve(graph.node_size());
+    model.outputs.emplace_back(output.name());
+  model.nodes.reserve(graph.node_size());
   for (const onnx::NodeProto &node : graph.node())
-    nodes.push_back(readNode(node));
-  sourceParameters = readSourceParameters(graph);
-}
+    model.nodes.push_back(readNode(node));
+  model.sourceParameters = readSourceParameters(graph);
 
-Model::~Model() = default;
+  std::vector<FunctionRecord> functions;
+  for (const onnx::FunctionProto &function : proto.functions())
+    functions.push_back(readFunction(function, *arena));
+  if (!functions.empty())
+    inlineFunctions(model, functions);
+  return model;
+}

@@ -1,0 +1,24 @@
+// Turns a plan that trains into one that only measures.
+
+#ifndef TUNER_TRANSFORMS_EVALUATION_H
+#define TUNER_TRANSFORMS_EVALUATION_H
+
+#include "tuner/IR/Ops.h"
+
+namespace tuner {
+
+/// The f64 state in which such a plan counts, if its loss is a cross entropy.
+constexpr StringLiteral kCorrectLabels = "correct", kCountedLabels = "counted";
+
+/// Leaves the jobs and transfers that lead to the loss, on the same stages and
+/// parameters. Dropout is off, batch norms use their running statistics, and no
+/// parameter changes.
+void reduceToEvaluation(PlanOp plan);
+
+/// The input whose elements are the labels of the loss's cross entropy as they
+/// are, or null.
+StringAttr findPlainLabels(PlanOp plan);
+
+} // namespace tuner
+
+#endif // TUNER_TRANSFORMS_EVALUATION_H

@@ -1,0 +1,18 @@
+// What the reader and the writer of ONNX files share.
+
+#ifndef IMPORT_ONNXFILE_H
+#define IMPORT_ONNXFILE_H
+
+#include <onnx/onnx_pb.h>
+
+#include <filesystem>
+
+namespace tuner::importer {
+
+/// Throws unless the file holds a model.
+onnx::ModelProto &parseOnnx(const std::filesystem::path &path,
+                            google::protobuf::Arena &arena);
+
+} // namespace tuner::importer
+
+#endif // IMPORT_ONNXFILE_H
