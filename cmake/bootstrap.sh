@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034
-# The set-up that test/run, examples/run and .ci/lint share. They source this
+# The set-up that test/run, examples/run and their like share. They source this
 # file, which moves to the repository's root.
 
 set -euo pipefail
@@ -86,13 +86,15 @@ count_jobs() {
   echo $((fitting < 1 ? 1 : fitting < cores ? fitting : cores))
 }
 
+preset=default
+
 # configure <option of cmake>...
 configure() {
   require_programs cmake ninja clang++-22
-  cmake --preset default --log-level=WARNING "$@" || fail_setup "configuring failed."
+  cmake --preset "$preset" --log-level=WARNING "$@" || fail_setup "configuring failed."
 }
 
 # build <option of cmake --build>...
 build() {
-  cmake --build --preset default --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(count_jobs)}" "$@"
+  cmake --build --preset "$preset" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(count_jobs)}" "$@"
 }

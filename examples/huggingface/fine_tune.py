@@ -1,6 +1,6 @@
 """Exports a pretrained model, fine-tunes it with tuner, and checks that against PyTorch.
 
-Then onnxruntime runs the saved model. Needs `pip install torch transformers onnxscript onnxruntime`.
+Then onnxruntime runs the result. Needs `pip install torch transformers onnxscript onnxruntime`.
 """
 
 from __future__ import annotations
@@ -105,7 +105,7 @@ def main() -> int:
         export(model, inputs, folder, not options.weightless)
         np.savez(folder / "data.npz", **data)
         loss = "causal-lm" if options.task == "language" else "cross-entropy"
-        settings = f"--micro-batch-size={ROWS} --loss={loss} --lr={RATE}"
+        settings = f"--micro-batch-size={ROWS} --loss={loss} --lr={RATE} --batch-statistics"
         outputs = "--report=run.json --save=tuned.onnx"
         weights = "--weights=weights.npz" if options.weightless else ""
         for tool, flags in (

@@ -165,6 +165,17 @@ static ProgramOp convertModel(const Model &model, const ImportOptions &options,
   return graph.getProgram();
 }
 
+static void useBatchStatistics(Model &model) {
+  for (NodeRecord &node : model.nodes) {
+    if (node.op != "BatchNormalization")
+      continue;
+    llvm::erase_if(node.attributes, [](const AttributeRecord &attribute) {
+      return attribute.name == "training_mode";
+    });
+    node.attributes.push_back({"training_mode", int64_t{1}});
+  }
+}
+
 static OwningOpRef<ModuleOp> importModel(const std::filesystem::path &path,
                                          function_ref<Model()> read,
                                          const ImportOptions &options,
@@ -177,6 +188,8 @@ static OwningOpRef<ModuleOp> importModel(const std::filesystem::path &path,
   ProgramOp program;
   try {
     Model model = read();
+    if (options.usesBatchStatistics)
+      useBatchStatistics(model);
     dialect->getFormatAttrHelper().setAttr(
         *module, builder.getI64IntegerAttr(TunerDialect::kFormatVersion));
     dialect->getWeightsAttrHelper().setAttr(

@@ -18,6 +18,16 @@ void omp_set_num_threads(int threads);
 }
 // NOLINTEND(readability-identifier-naming)
 
+// The thread sanitizer cannot see libgomp start and join a team.
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+static void happensBefore(void *event) { __tsan_release(event); }
+static void happensAfter(void *event) { __tsan_acquire(event); }
+#else
+static void happensBefore(void *) {}
+static void happensAfter(void *) {}
+#endif
+
 namespace tuner::runtime {
 
 /// Below this, waking the pool takes longer than it saves.
@@ -31,12 +41,15 @@ struct Team {
   const void *context;
   std::atomic_flag hasFailed;
   std::exception_ptr failure;
+  /// Events, of which only the addresses count.
+  char start, join;
 };
 
 } // namespace
 
 static void runTeamMember(void *context) noexcept {
   Team &team = *static_cast<Team *>(context);
+  happensAfter(&team.start);
   try {
     for (int worker = omp_get_thread_num(); worker < team.workers;
          worker += omp_get_num_threads())
@@ -45,6 +58,7 @@ static void runTeamMember(void *context) noexcept {
     if (!team.hasFailed.test_and_set())
       team.failure = std::current_exception();
   }
+  happensBefore(&team.join);
 }
 
 void setThreadCount(int threads) {
@@ -87,7 +101,9 @@ void detail::runWorkers(int workers, WorkerFunction function,
   // Always start the whole pool: libgomp ends the threads that a smaller team
   // leaves out, and creates them again for the next.
   Team team{.workers = workers, .function = function, .context = context};
+  happensBefore(&team.start);
   GOMP_parallel(runTeamMember, &team, /*threads=*/0, /*flags=*/0);
+  happensAfter(&team.join);
   if (team.failure)
     std::rethrow_exception(team.failure);
 }

@@ -49,11 +49,11 @@ def test_unbound_batch_size(tuner):
 
 def test_all_unsupported_ops_are_reported_at_once(tuner):
     g, y = one_input()
-    y = g.Tanh(g.Hardmax(y, name="first_stranger"))
+    y = g.Tanh(g.LRN(y, name="first_stranger"))
     y = g.Frobnicate(y, name="second_stranger", domain="org.example")
-    g.output(g.Shrink(y, name="third_stranger"), ["batch", 7, 5])
+    g.output(g.Det(y, name="third_stranger"), ["batch", 7, 5])
     names = ["first_stranger", "second_stranger", "third_stranger"]
-    with refused("Hardmax", "Frobnicate", "Shrink", *names):
+    with refused("LRN", "Frobnicate", "Det", *names):
         tuner.load(g, rows=4)
 
 

@@ -47,11 +47,12 @@ def test_a_batch_norm_uses_its_running_statistics(tuner):
     x = g.input("x", rng.normal(3, 2, (6, 4)))
     names = "scale", "bias", "running_mean", "running_var"
     operands = [g.weight(name, rng.uniform(0.5, 1, 4)) for name in names]
-    g.output(g.BatchNormalization(x, *operands, training_mode=1, outputs=3)[0], ["batch", 4])
+    g.output(g.BatchNormalization(x, *operands), ["batch", 4])
     g.labels(rng.normal(size=(6, 4)))
-    result = evaluate(tuner, tuner.load(g, rows=3), g.data, g.data, steps=4)
+    result = evaluate(tuner, tuner.load(g, "--batch-statistics", rows=3), g.data, g.data, steps=4)
 
     scale, bias, mean, variance = (result.state[name] for name in names)
+    assert (mean > 1).all()
     output = (g.data["x"] - mean) / np.sqrt(variance + 1e-5) * scale + bias
     loss = pytest.approx(np.mean((output - g.data["labels"]) ** 2), rel=1e-5)
     assert [each["step"] for each in result.report["evaluations"]] == [2, 4]

@@ -286,6 +286,11 @@ CASES = {
         lambda a: a[:, INDICES],
         (2, 3, 4),
     ),
+    "scatter_add": Case(
+        "%y = tuner.scatter_add %a, %ids axis = 0 : (A, tensor<3xi64>) -> Y",
+        lambda a: np.eye(4)[INDICES].T @ a,
+        (3, 2),
+    ),
     "matmul": matmul("", np.matmul, (2, 3, 4), (2, 4, 5)),
     "matmul, lhs transposed": matmul("transpose_lhs", lambda a, b: a.T @ b, (4, 3), (4, 5)),
     "matmul, rhs transposed": matmul("transpose_rhs", lambda a, b: a @ b.T, (2, 3, 4), (5, 4)),
@@ -302,6 +307,12 @@ CASES = {
              pads = [1, 0], [0, 2] groups = 2 : (A, B, C) -> Y""",
         lambda *x: definitions.conv(*x, 2, strides=[2, 1], dilations=[1, 2], pads=[1, 0, 0, 2]),
         *[(2, 4, 5, 4), (6, 2, 3, 2), (6,)],
+    ),
+    "convolution_input_grad": Case(
+        """%y = tuner.convolution_input_grad %a, %b strides = [2] dilations = [1]
+             pads = [0], [0] groups = 1 : (A, B) -> Y""",
+        lambda a, b: np.einsum("noi,ock->ncik", a, b).reshape(2, 3, 10),
+        *[(2, 4, 5), (4, 3, 2)],
     ),
     "max_pool": Case(
         """%y = tuner.max_pool %a size = [3] strides = [2] dilations = [1] pads = [1], [0]

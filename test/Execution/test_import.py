@@ -157,7 +157,7 @@ def test_narrow_weights_and_data_are_widened(tuner):
 
 def test_unneeded_nodes_may_be_unsupported(tuner):
     g = shifted_by("shift")
-    g.output(g.Hardmax("features"), ["batch", 5])
+    g.output(g.Det("features"), ["batch", 5])
     tuner.load(g, rows=4)
 
 
@@ -173,7 +173,7 @@ def test_micro_batch_size_that_contradicts_the_model(tuner):
         tuner.load(g, rows=4)
 
 
-@pytest.mark.parametrize("opset", [12, 24])
+@pytest.mark.parametrize("opset", [10, 26])
 def test_opset_out_of_range(tuner, opset):
     graph = networks.perceptron(4).graph
     graph.opsets[""] = opset
@@ -184,7 +184,7 @@ def test_opset_out_of_range(tuner, opset):
 MALFORMED = {
     "unknown_attribute": ("Relu", [], {"slope": 2.0}, "slope"),
     "attribute_of_another_type": ("Softmax", [], {"axis": "last"}, "axis"),
-    "unsupported_mode": ("Pad", [[0, 1, 0, 1]], {"mode": "reflect"}, "reflect"),
+    "unsupported_mode": ("Pad", [[0, 1, 0, 1]], {"mode": "mirror"}, "mirror"),
     "unsupported_type": ("Cast", [], {"to": TensorProto.STRING}, "type"),
     "axis_out_of_range": ("Softmax", [], {"axis": 2}, "axis 2"),
     "missing_input": ("Add", [], {}, "missing"),

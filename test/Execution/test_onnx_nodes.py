@@ -91,8 +91,7 @@ def wrap(model, inputs, expected):
     return np.clip(np.nan_to_num(answer, nan=NAN), -LARGE, LARGE)
 
 
-@pytest.mark.parametrize("folder", list_tests())
-def test_node(tuner, folder):
+def wrap_folder(folder):
     def read(pattern):
         paths = (folder / "test_data_set_0").glob(pattern)
         paths = sorted(paths, key=lambda path: int(path.stem.split("_")[1]))
@@ -100,7 +99,12 @@ def test_node(tuner, folder):
 
     model = onnx.load(folder / "model.onnx")
     frozen = [f"--freeze={each.name}" for each in model.graph.input]
-    expected = wrap(model, read("input_*.pb"), read("output_*.pb"))
+    return model, frozen, wrap(model, read("input_*.pb"), read("output_*.pb"))
+
+
+@pytest.mark.parametrize("folder", list_tests())
+def test_node(tuner, folder):
+    model, frozen, expected = wrap_folder(folder)
     path = tuner.write(".onnx", model.SerializeToString())
     result = tuner.run(tuner.load(path, *frozen, rows=1, loss="graph"), {"one": np.ones(1, "f4")})
     # ONNX's own runner has this relative tolerance, and an absolute one of 1e-7.

@@ -47,11 +47,11 @@ def test_an_overflow_on_one_stage_changes_only_the_scaler_of_all(
     passes = [*before, narrow, split(STAGES, MICRO_BATCHES, schedule)]
     first, second = (program.final_state(tuner, *passes, steps=steps) for steps in (1, 2))
 
+    assert [first.pop(f"state.{name}") for name in SCALER] == [64, 1, 0]
+    assert [second.pop(f"state.{name}") for name in SCALER] == [32, 0, 0]
+    assert first["state.step"] == 1
     for stage in range(STAGES):
-        assert [first.pop(f"stage{stage}.{name}") for name in SCALER] == [64, 1, 0]
-        assert [second.pop(f"stage{stage}.{name}") for name in SCALER] == [32, 0, 0]
-        assert first[f"stage{stage}.step"] == 1
-        assert any(name.startswith(f"stage{stage}.side{stage}.") for name in first), list(first)
+        assert any(name.startswith(f"state.side{stage}.") for name in first), list(first)
     assert all(np.any(first[name] != initial) for name, initial in program.weights.items())
     assert [name for name in first if first[name].tobytes() != second[name].tobytes()] == []
 

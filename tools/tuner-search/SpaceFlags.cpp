@@ -189,7 +189,7 @@ static FailureOr<Device> readDevice(const SpaceFlags &flags,
 
 /// The tokens are the second axis of the inputs, unless `--dim` has sized it.
 static void bindTokens(StringRef path, int64_t tokens, ImportOptions &options) {
-  importer::Model model(path.str());
+  importer::Model model = importer::readOnnx(path.str());
   bool isUsed = false;
   for (const importer::InputRecord &input : model.inputs) {
     if (input.axes.size() < 2)

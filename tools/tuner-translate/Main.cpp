@@ -128,6 +128,11 @@ struct Flags {
       "keep-test-mode",
       cl::desc("Leave a Paddle model's dropout off and its batch norms fixed"),
       cl::cat(import)};
+  cl::opt<bool> usesBatchStatistics{
+      "batch-statistics",
+      cl::desc("Train an ONNX model's batch norms, even if they were exported "
+               "for inference"),
+      cl::cat(import)};
   cl::opt<bool> emitBytecode{"emit-bytecode",
                              cl::desc("Write bytecode instead of text"),
                              cl::cat(import)};
@@ -159,7 +164,8 @@ static ImportOptions readImportOptions(const Flags &flags) {
                         .optimizer = readOptimizer(flags),
                         .freeze = {flags.freeze.begin(), flags.freeze.end()},
                         .noDecay = {flags.noDecay.begin(), flags.noDecay.end()},
-                        .keepsTestMode = flags.keepsTestMode};
+                        .keepsTestMode = flags.keepsTestMode,
+                        .usesBatchStatistics = flags.usesBatchStatistics};
   if (flags.microBatchSize.getNumOccurrences() > 0) {
     if (flags.microBatchSize < 1)
       throw storage::Error("--micro-batch-size must be 1 or more");
@@ -188,6 +194,9 @@ static LogicalResult importModel(const Flags &flags, const Action &action,
   if (isOnnx && flags.keepsTestMode)
     throw storage::Error("--keep-test-mode needs --import-paddle; an ONNX "
                          "model is in the mode in which it was exported");
+  if (!isOnnx && flags.usesBatchStatistics)
+    throw storage::Error("--batch-statistics needs --import-onnx; a Paddle "
+                         "model has them by default");
   Workspace workspace;
   OwningOpRef<ModuleOp> module = (isOnnx ? importOnnx : importPaddle)(
       flags.input.getValue(), readImportOptions(flags), workspace.getContext());

@@ -37,6 +37,8 @@ struct ImportOptions {
   /// Paddle saves every model in test mode. This keeps that: no dropout, and
   /// batch norms that use their running statistics.
   bool keepsTestMode = false;
+  /// Puts each batch norm into training mode, whatever the model says.
+  bool usesBatchStatistics = false;
 };
 
 /// Returns a verified module with the model's parameters and its forward
