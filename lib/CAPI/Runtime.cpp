@@ -48,7 +48,7 @@ public:
 
   /// Replacing one would free what a trainer reads.
   void add(const std::string &name, runtime::Tensor tensor) {
-    if (!added.try_emplace(name, std::move(tensor)).second)
+    if (!added.emplace(name, std::move(tensor)).second)
       throw storage::Error("'" + name + "' has been added already");
   }
 

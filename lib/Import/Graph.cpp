@@ -34,6 +34,10 @@ Graph::Graph(const Model &model, TensorReader &reader, ModuleOp module,
       /*arg_attrs=*/nullptr, /*res_attrs=*/nullptr);
   builder.createBlock(&program.getBody());
   entries.reserve(model.nodes.size() + model.initializers.size());
+  for (const NodeRecord &node : model.nodes)
+    if (node.op == "BatchNormalization" && node.inputs.size() == 5)
+      for (StringRef name : ArrayRef(node.inputs).take_back(2))
+        entries[name].isStatistic = true;
 }
 
 Value Graph::addInput(StringRef name, RankedTensorType type) {
@@ -66,7 +70,7 @@ void Graph::addInitializer(const InitializerRecord &tensor, bool isLearned,
   bool isSmall = isFloat(tensor.element)
                      ? entry.type.getNumElements() <= 1
                      : countBytes(entry.type) <= kMaxConstantBytes;
-  if (isSmall && !isLearned) {
+  if (isSmall && !isLearned && !entry.isStatistic) {
     if (std::optional<storage::TensorView> view =
             reader.readIfPresent(tensor)) {
       entry.constant = convertValues(*view, entry.type);
@@ -125,10 +129,11 @@ ArrayRef<Value> Graph::getSequence(StringRef name) const {
   return found->second;
 }
 
-ParameterOp Graph::findPrivateBuffer(StringRef name) const {
+ParameterOp Graph::findStatisticBuffer(StringRef name) {
   Entry entry = entries.lookup(name);
   if (entry.uses == 1 && entry.parameter && entry.parameter.getFrozen())
     return entry.parameter;
+  staleStatistics.push_back(name);
   return {};
 }
 

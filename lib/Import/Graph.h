@@ -44,8 +44,10 @@ public:
   Value getTensor(StringRef name, Location loc);
   ArrayRef<Value> getSequence(StringRef name) const;
 
-  /// The frozen parameter of that name, if it has only one use, or null.
-  ParameterOp findPrivateBuffer(StringRef name) const;
+  /// The frozen parameter that holds a running statistic for its only user.
+  /// Without one, returns null and notes the name as stale.
+  ParameterOp findStatisticBuffer(StringRef name);
+  ArrayRef<StringRef> getStaleStatistics() const { return staleStatistics; }
 
   /// The values of a small initializer that does not train, or null.
   DenseElementsAttr readSetting(StringRef name);
@@ -64,6 +66,8 @@ private:
   struct Entry {
     int64_t uses = 0;
     bool isDefined = false;
+    /// Whether a batch norm may update it.
+    bool isStatistic = false;
     Value tensor;
     /// For an initializer, its type and one of the other two.
     RankedTensorType type;
@@ -83,6 +87,7 @@ private:
   DenseMap<StringRef, SmallVector<Value>> sequences;
   DenseMap<Attribute, Value> constants;
   DenseMap<Value, Objective> means;
+  SmallVector<StringRef> staleStatistics;
   int64_t streams = 0;
 };
 

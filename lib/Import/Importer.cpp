@@ -67,6 +67,9 @@ static void checkSupported(ArrayRef<const NodeRecord *> nodes) {
     if (names.size() > kMaxNamed)
       stream << " and " << names.size() - kMaxNamed << " more";
   }
+  if (unsupported.contains({"", "RandomUniformLike"}))
+    stream << "\n  Stochastic depth exports as RandomUniformLike; set the "
+              "model's drop_path_rate to 0.";
   require(list.empty(), "these ONNX operators are not supported:{0}", list);
 }
 
@@ -75,6 +78,16 @@ static Location locate(StringRef name, StringRef scope, Builder &builder) {
     return NameLoc::get(builder.getStringAttr(name));
   return NameLoc::get(builder.getStringAttr(name),
                       NameLoc::get(builder.getStringAttr(scope)));
+}
+
+static void checkExpected(ArrayRef<int64_t> shape, ArrayRef<int64_t> expected) {
+  auto agrees = [](int64_t size, int64_t wanted) {
+    return wanted < 0 || size == wanted;
+  };
+  require(expected.empty() || std::ranges::equal(shape, expected, agrees),
+          "these settings are not supported: they give the shape {0}, where "
+          "the model has {1}",
+          List{shape}, List{expected});
 }
 
 static void convertNode(const NodeRecord &record, Graph &graph) {
@@ -86,8 +99,10 @@ static void convertNode(const NodeRecord &record, Graph &graph) {
     require(node.countInputs() <= converter.maxInputs,
             "it has {0} inputs, but takes at most {1}", node.countInputs(),
             converter.maxInputs);
-    if (Value output = converter.convert(node, b))
+    if (Value output = converter.convert(node, b)) {
+      checkExpected(shapeOf(output), record.expectedShape);
       node.setOutput(0, output);
+    }
     node.checkConverted();
   } catch (const storage::Error &error) {
     refuse("{0} node '{1}'{2}: {3}", record.op, record.name,
@@ -98,8 +113,9 @@ static void convertNode(const NodeRecord &record, Graph &graph) {
 static void addParameters(const Model &model, const ImportOptions &options,
                           TensorReader &reader, Graph &graph, Location file) {
   DenseSet<StringRef> learned = findLearned(model);
-  DenseSet<StringRef> frozen = findNamed(model, "freeze", options.freeze);
-  DenseSet<StringRef> steady = findNamed(model, "no-decay", options.noDecay);
+  DenseSet<StringRef> frozen = findNamed(model, "freeze", options.freeze, file);
+  DenseSet<StringRef> steady =
+      findNamed(model, "no-decay", options.noDecay, file);
   for (const InitializerRecord &initializer : model.initializers) {
     try {
       graph.addInitializer(initializer, learned.contains(initializer.name),
@@ -162,6 +178,12 @@ static ProgramOp convertModel(const Model &model, const ImportOptions &options,
   for (const NodeRecord *node : nodes)
     convertNode(*node, graph);
   addObjective(model.outputs.front(), options.loss, graph);
+  if (!graph.getStaleStatistics().empty())
+    emitWarning(file)
+        << "running statistics that are shared or computed, as '"
+        << graph.getStaleStatistics().front()
+        << "' is, are not updated; their batch norms evaluate with the "
+           "batch's statistics, and are saved with the old ones";
   return graph.getProgram();
 }
 

@@ -97,6 +97,9 @@ struct NodeRecord {
   SmallVector<StringRef, 3> inputs;
   SmallVector<StringRef, 1> outputs;
   SmallVector<AttributeRecord, 0> attributes;
+  /// Of the first output, if the source of a translated node gives it. Has -1
+  /// for a size that is not fixed.
+  ArrayRef<int64_t> expectedShape;
 };
 
 /// An operator that the model defines for itself.

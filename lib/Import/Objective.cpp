@@ -34,8 +34,11 @@ static Objective buildCrossEntropy(Graph &graph, Value logits, bool shift,
                                    TensorBuilder &b) {
   require(rankOf(logits) >= (shift ? 3 : 2) && countElements(logits) > 0,
           "cross entropy needs logits of shape [rows, {0}, classes], not {1}; "
-          "if it is the loss, set --loss=graph",
-          shift ? "positions" : "...", List{shapeOf(logits)});
+          "if it {2}",
+          shift ? "positions" : "...", List{shapeOf(logits)},
+          rankOf(logits) == 2 && shift
+              ? "classifies rows, set --loss=cross-entropy"
+              : "is the loss, set --loss=graph");
   ArrayRef<int64_t> shape = shapeOf(logits).drop_back();
   Builder &types = b.getBuilder();
   Value labels =

@@ -120,7 +120,7 @@ readSourceParameters(const onnx::GraphProto &graph) {
 // Records
 //===----------------------------------------------------------------------===//
 
-static TensorRecord readTensor(const onnx::TensorProto &tensor) {
+TensorRecord importer::readTensor(const onnx::TensorProto &tensor) {
   TensorRecord record{.name = tensor.name(),
                       .element = static_cast<DataType>(tensor.data_type()),
                       .shape = view(tensor.dims())};

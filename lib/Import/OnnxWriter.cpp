@@ -18,9 +18,14 @@ void tuner::checkOnnxTemplate(const fs::path &model,
   require(model.extension() != ".json",
           "a Paddle model can be saved as .safetensors only");
   Model source = readOnnx(model);
+  TensorReader reader(source);
   DenseSet<StringRef> names;
-  for (const InitializerRecord &initializer : source.initializers)
+  DenseSet<StringRef> replaced(weights.begin(), weights.end());
+  for (const InitializerRecord &initializer : source.initializers) {
     names.insert(initializer.name);
+    if (initializer.external && !replaced.contains(initializer.name))
+      reader.read(initializer);
+  }
   for (const std::string &name : weights)
     require(names.contains(name),
             "cannot save into a copy of '{0}', which has no weight '{1}'",
@@ -57,6 +62,20 @@ static void leaveTrainingMode(Nodes &nodes) {
     *rewritten.Add() = std::move(node);
   }
   nodes = std::move(rewritten);
+}
+
+static void embedConstants(Nodes &nodes, TensorReader &reader) {
+  for (onnx::NodeProto &node : nodes) {
+    for (onnx::AttributeProto &attribute : *node.mutable_attribute()) {
+      if (attribute.t().data_location() != onnx::TensorProto::EXTERNAL)
+        continue;
+      onnx::TensorProto &tensor = *attribute.mutable_t();
+      std::span<const std::byte> bytes = reader.read(readTensor(tensor)).bytes;
+      tensor.set_raw_data(bytes.data(), bytes.size());
+      tensor.clear_data_location();
+      tensor.clear_external_data();
+    }
+  }
 }
 
 /// What the runtime holds of a tensor, in the element type of the model's.
@@ -112,9 +131,13 @@ void tuner::saveOnnx(const fs::path &model, const storage::TensorViews &weights,
   google::protobuf::Arena arena;
   onnx::ModelProto &proto = parseOnnx(model, arena);
   onnx::GraphProto &graph = *proto.mutable_graph();
-  leaveTrainingMode(*graph.mutable_node());
+  SmallVector<Nodes *> bodies = {graph.mutable_node()};
   for (onnx::FunctionProto &function : *proto.mutable_functions())
-    leaveTrainingMode(*function.mutable_node());
+    bodies.push_back(function.mutable_node());
+  for (Nodes *nodes : bodies) {
+    leaveTrainingMode(*nodes);
+    embedConstants(*nodes, reader);
+  }
 
   // The records are in the order of the initializers, before absent ones.
   SmallVector<std::pair<onnx::TensorProto *, std::string_view>> contents;
@@ -160,7 +183,8 @@ void tuner::saveOnnx(const fs::path &model, const storage::TensorViews &weights,
   require(proto.SerializeToString(&encoded),
           "cannot write '{0}', which would have more than 2 GiB",
           output.string());
-  if (!pieces.empty())
-    storage::writeFile(dataFile, pieces);
-  storage::writeFile(output, encoded);
+  std::array<std::string_view, 1> whole = {encoded};
+  std::array<storage::FileContent, 2> files = {
+      {{dataFile, pieces}, {output, whole}}};
+  storage::writeFiles(std::span(files).last(pieces.empty() ? 1 : 2));
 }

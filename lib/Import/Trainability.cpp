@@ -2,6 +2,7 @@
 
 #include "Import/Errors.h"
 #include "Import/Types.h"
+#include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/GlobPattern.h"
 
@@ -119,8 +120,14 @@ DenseSet<StringRef> importer::findLearned(const Model &model) {
 }
 
 DenseSet<StringRef> importer::findNamed(const Model &model, StringRef flag,
-                                        ArrayRef<std::string> patterns) {
+                                        ArrayRef<std::string> patterns,
+                                        Location file) {
   DenseSet<StringRef> sources(llvm::from_range, model.sourceParameters);
+  DenseSet<StringRef> exported;
+  for (const InitializerRecord &initializer : model.initializers) {
+    exported.insert(initializer.name);
+    exported.insert_range(initializer.foldedFrom);
+  }
   DenseSet<StringRef> named;
   for (StringRef pattern : patterns) {
     // A pattern that is no valid glob may still be a name.
@@ -146,6 +153,13 @@ DenseSet<StringRef> importer::findNamed(const Model &model, StringRef flag,
                 ? "; the export has a tied or merged parameter under only one "
                   "of its names"
                 : "");
+    auto lacking = llvm::find_if(model.sourceParameters, [&](StringRef name) {
+      return !exported.contains(name) && matches(name);
+    });
+    if (lacking != model.sourceParameters.end())
+      emitWarning(file) << "--" << flag << "=" << pattern << " matches '"
+                        << *lacking << "', which the export lacks; if that is "
+                        << "tied to another parameter, name the other too";
   }
   return named;
 }

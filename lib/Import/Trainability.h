@@ -4,6 +4,7 @@
 #define IMPORT_TRAINABILITY_H
 
 #include "Import/Weights.h"
+#include "mlir/IR/Location.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace tuner::importer {
@@ -13,9 +14,10 @@ namespace tuner::importer {
 DenseSet<StringRef> findLearned(const Model &model);
 
 /// The initializers that the patterns of a `flag` name, directly or by a
-/// parameter that was folded into them. Throws if a pattern matches none.
+/// parameter that was folded into them. Throws if a pattern matches none,
+/// and warns at `file` of a match that the export lacks.
 DenseSet<StringRef> findNamed(const Model &model, StringRef flag,
-                              ArrayRef<std::string> patterns);
+                              ArrayRef<std::string> patterns, Location file);
 
 /// Whether the TorchScript exporter made the name up, for a value that it
 /// computed.

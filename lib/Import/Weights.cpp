@@ -4,6 +4,8 @@
 #include "Import/Types.h"
 #include "tuner/Import/Onnx.h"
 
+#include <set>
+
 using namespace tuner;
 using namespace tuner::importer;
 namespace fs = std::filesystem;
@@ -114,8 +116,8 @@ namespace {
 
 class ModelWeights final : public storage::TensorSource {
 public:
-  ModelWeights(const fs::path &path, Model source)
-      : path(path), model(std::move(source)), reader(model) {
+  ModelWeights(fs::path path, Model source)
+      : path(std::move(path)), model(std::move(source)), reader(model) {
     for (const InitializerRecord &initializer : model.initializers)
       tensors[initializer.name] = &initializer;
   }
@@ -153,13 +155,49 @@ private:
 
 } // namespace
 
+static bool hasExtension(const fs::path &path, ArrayRef<StringRef> extensions) {
+  return llvm::is_contained(extensions,
+                            StringRef(path.extension().native()).lower());
+}
+
+static bool isTensorFile(const fs::path &path) {
+  return hasExtension(path, {".safetensors", ".npz"});
+}
+
+static bool isPaddleFile(const fs::path &path) {
+  return hasExtension(path, {".json", ".pdiparams"});
+}
+
 std::unique_ptr<storage::TensorSource>
 tuner::openWeights(const fs::path &path) {
-  std::string extension = StringRef(path.extension().native()).lower();
-  if (extension == ".safetensors" || extension == ".npz")
+  if (isTensorFile(path))
     return storage::openTensors(path);
-  bool isPaddle = extension == ".json" || extension == ".pdiparams";
   return std::make_unique<ModelWeights>(
-      path,
-      isPaddle ? readPaddle(path, /*keepsTestMode=*/false) : readOnnx(path));
+      path, isPaddleFile(path) ? readPaddle(path, /*keepsTestMode=*/false)
+                               : readOnnx(path));
+}
+
+std::vector<std::string> tuner::listWeightFiles(const fs::path &path) {
+  if (isTensorFile(path))
+    return {path};
+  if (isPaddleFile(path))
+    return {fs::path(path).replace_extension(".json"),
+            fs::path(path).replace_extension(".pdiparams")};
+  Model model;
+  try {
+    model = readOnnx(path);
+  } catch (const storage::Error &) {
+    return {path};
+  }
+  std::set<std::string> files = {path};
+  auto add = [&](const TensorRecord *tensor) {
+    if (tensor && tensor->external)
+      files.insert(path.parent_path() / tensor->external->location.str());
+  };
+  for (const InitializerRecord &initializer : model.initializers)
+    add(&initializer);
+  for (const NodeRecord &node : model.nodes)
+    for (const AttributeRecord &attribute : node.attributes)
+      add(std::get_if<TensorRecord>(&attribute.value));
+  return {files.begin(), files.end()};
 }

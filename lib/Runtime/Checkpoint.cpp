@@ -37,7 +37,7 @@ static void forEach(const Executable &executable,
 }
 
 static void add(Tensors &tensors, const std::string &name, Tensor tensor) {
-  if (!tensors.try_emplace(name, std::move(tensor)).second)
+  if (!tensors.emplace(name, std::move(tensor)).second)
     throw Error("cannot save the state, since a parameter is named '" + name +
                 "'");
 }
@@ -84,9 +84,9 @@ Tensors collectCheckpoint(Trainer &trainer, const Executable &executable,
   return tensors;
 }
 
-void writeCheckpoint(const std::filesystem::path &path,
-                     const Tensors &checkpoint) {
-  for (const auto &[name, tensor] : checkpoint) {
+void checkWorthSaving(const Tensors &tensors,
+                      const std::filesystem::path &path) {
+  for (const auto &[name, tensor] : tensors) {
     // A frozen mask may well be infinite.
     const std::span values(reinterpret_cast<const float *>(tensor.bytes.data()),
                            tensor.bytes.size() / sizeof(float));
@@ -98,6 +98,11 @@ void writeCheckpoint(const std::filesystem::path &path,
       throw Error("'" + name + "' is no longer finite, so '" + path.string() +
                   "' is left as it is");
   }
+}
+
+void writeCheckpoint(const std::filesystem::path &path,
+                     const Tensors &checkpoint) {
+  checkWorthSaving(checkpoint, path);
   storage::writeSafetensors(path, viewTensors(checkpoint));
 }
 
@@ -130,6 +135,26 @@ Progress Progress::read(storage::TensorSource &checkpoint) {
           readCount("data_rows")};
 }
 
+constexpr const char *kStartAnew = "; to change the optimizer or what trains, "
+                                   "start anew with that file as --weights";
+
+/// The next checkpoint would lose state that the run has no use for. A loss
+/// scaler, whose state is scalars, may leave a run.
+static void checkAllStateIsUsed(const Executable &executable,
+                                storage::TensorSource &checkpoint) {
+  std::set<std::string> used;
+  forEach(executable, &Stage::state, [&](size_t, const PlacedTensor &each) {
+    used.insert(kState + each.name);
+  });
+  forEach(executable, &Stage::parameters,
+          [&](size_t, const PlacedTensor &each) { used.insert(each.name); });
+  for (const std::string &name : checkpoint.getNames())
+    if (name.starts_with(kState) && !used.contains(name) &&
+        !checkpoint.find(name)->type.shape.empty())
+      throw Error(describeTensor(checkpoint, name) +
+                  " is of no use to this run" + kStartAnew);
+}
+
 static void restoreState(Trainer &trainer, size_t stage,
                          const PlacedTensor &state, int64_t replicas,
                          storage::TensorSource &checkpoint) {
@@ -140,8 +165,7 @@ static void restoreState(Trainer &trainer, size_t stage,
     return;
   if (!view)
     throw Error("'" + checkpoint.getPath().string() + "' has no '" + name +
-                "'; to change the optimizer or what trains, start anew with "
-                "that file as --weights");
+                "'" + kStartAnew);
   if (view->type.shape.size() > state.type.shape.size() &&
       (!state.layout.isPerReplica || view->type.shape.front() != replicas))
     throw Error(describeTensor(checkpoint, name) + " differs between " +
@@ -158,6 +182,7 @@ void restoreCheckpoint(Trainer &trainer, const Executable &executable,
                 std::to_string(progress.dataRows) + " rows, but the data has " +
                 std::to_string(trainer.getRows()) +
                 "; for other data, start anew with that file as --weights");
+  checkAllStateIsUsed(executable, checkpoint);
   for (size_t stage = 0; stage < executable.stages.size(); ++stage) {
     for (const PlacedTensor &state : executable.stages[stage].state)
       restoreState(trainer, stage, state, executable.mesh.data, checkpoint);

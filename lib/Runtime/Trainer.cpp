@@ -67,7 +67,7 @@ public:
     if (gradients)
       *gradients = collectGradients();
     return {total.lossSum / total.lossCount, total.hasOverflowed,
-            total.requests};
+            total.requests, total.lossCount == 0};
   }
 
   /// Copies of the first row fill the last step. One more step, of such copies

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <fcntl.h>
+#include <list>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -109,13 +110,17 @@ public:
       ::unlink(temporary.c_str());
   }
 
-  void commit(Pieces content) {
+  void write(Pieces content) {
     writeAll(descriptor.get(), content, path);
     // Best effort: not every file system has permissions.
     if (struct stat old{}; ::stat(target.c_str(), &old) == 0)
       ::fchmod(descriptor.get(), old.st_mode & ACCESSPERMS);
-    if (::fsync(descriptor.get()) != 0 ||
-        ::rename(temporary.c_str(), target.c_str()) != 0)
+    if (::fsync(descriptor.get()) != 0)
+      fail("write", path, errno);
+  }
+
+  void commit() {
+    if (::rename(temporary.c_str(), target.c_str()) != 0)
       fail("write", path, errno);
     temporary.clear();
     // So that the new name survives a power cut. Not every folder allows it.
@@ -218,17 +223,27 @@ void writeFile(const fs::path &path, std::string_view content) {
 }
 
 void writeFile(const fs::path &path, Pieces pieces) {
-  const Target target = inspectTarget(path);
-  if (target.stream) {
-    writeAll(*target.stream, pieces, path);
-  } else if (target.isSpecial) {
-    const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (file.get() < 0)
-      fail("write", path, errno);
-    writeAll(file.get(), pieces, path);
-  } else {
-    Replacement(path).commit(pieces);
+  const FileContent file{path, pieces};
+  writeFiles({&file, 1});
+}
+
+void writeFiles(std::span<const FileContent> files) {
+  std::list<Replacement> drafts;
+  for (const auto &[path, pieces] : files) {
+    const Target target = inspectTarget(path);
+    if (target.stream) {
+      writeAll(*target.stream, pieces, path);
+    } else if (target.isSpecial) {
+      const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+      if (file.get() < 0)
+        fail("write", path, errno);
+      writeAll(file.get(), pieces, path);
+    } else {
+      drafts.emplace_back(path).write(pieces);
+    }
   }
+  for (Replacement &draft : drafts)
+    draft.commit();
 }
 
 } // namespace tuner::storage

@@ -13,6 +13,9 @@ static bool hasExtension(const fs::path &path, std::string_view extension) {
 }
 
 std::unique_ptr<TensorSource> openTensors(const fs::path &path) {
+  if (hasExtension(path, ".npy"))
+    throw Error("'" + path.string() +
+                "' holds one array without a name; use numpy.savez");
   return hasExtension(path, ".npz") ? openNpz(path) : openSafetensors(path);
 }
 

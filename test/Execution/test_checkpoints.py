@@ -130,8 +130,9 @@ def test_what_would_be_another_run_is_refused(tuner):
         job.resume("--seed=1")
     with pytest.raises(Refusal, match="on 27 rows, but the data has 54"):
         job.resume(f"--data={job.data}")
-    with pytest.raises(Refusal, match="to change the optimizer"):
-        Job(tuner, optimizer="adam").resume()
+    for optimizer in "adam", "sgd":
+        with pytest.raises(Refusal, match="to change the optimizer"):
+            Job(tuner, optimizer=optimizer).resume()
     assert job.file.read_bytes() == before
 
     tensors = tensor_files.decode(before)

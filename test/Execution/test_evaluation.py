@@ -36,26 +36,44 @@ def test_each_row_counts_once_with_dropout_off(tuner, passes, rows):
     weights = oracle.widen(result.state)
     guesses = model._forward(_NumpyOps(weights), held_out["tokens"]).argmax(-1)
     counted = held_out["labels"] >= 0
-    first, last = result.report["evaluations"]
-    assert (first["step"], last["step"]) == (2, 3)
+    first, second, last = result.report["evaluations"]
+    assert (first["step"], second["step"], last["step"]) == (0, 2, 3)
     assert last["loss"] == pytest.approx(network.loss(weights, held_out), rel=1e-5)
     assert last["accuracy"] == (guesses == held_out["labels"])[counted].mean()
 
 
-def test_a_batch_norm_uses_its_running_statistics(tuner):
+STATISTICS = "scale", "bias", "running_mean", "running_var"
+
+
+def normalize(channels, times=1):
     rng, g = np.random.default_rng(0), Graph()
-    x = g.input("x", rng.normal(3, 2, (6, 4)))
-    names = "scale", "bias", "running_mean", "running_var"
-    operands = [g.weight(name, rng.uniform(0.5, 1, 4)) for name in names]
-    g.output(g.BatchNormalization(x, *operands), ["batch", 4])
-    g.labels(rng.normal(size=(6, 4)))
+    x = g.input("x", rng.normal(3, 2, (6, channels)))
+    operands = [g.weight(name, rng.uniform(0.5, 1, channels)) for name in STATISTICS]
+    for _ in range(times):
+        x = g.BatchNormalization(x, *operands)
+    g.output(x, ["batch", channels])
+    g.labels(rng.normal(size=(6, channels)))
+    return g
+
+
+def test_statistics_that_cannot_be_updated_draw_a_warning(tuner):
+    tuner.load(normalize(4, times=2), "--batch-statistics", rows=3)
+    assert "'running_mean' is, are not updated" in tuner.messages
+
+
+@pytest.mark.parametrize("channels", [1, 4])
+def test_a_batch_norm_uses_its_running_statistics(tuner, channels):
+    g = normalize(channels)
     result = evaluate(tuner, tuner.load(g, "--batch-statistics", rows=3), g.data, g.data, steps=4)
 
-    scale, bias, mean, variance = (result.state[name] for name in names)
-    assert (mean > 1).all()
+    scale, bias, mean, variance = (result.state[name] for name in STATISTICS)
+    expected = g.weights["running_mean"]
+    for rows in 2 * np.split(g.data["x"], 2):
+        expected = 0.9 * expected + 0.1 * rows.mean(0)
+    np.testing.assert_allclose(mean, expected, rtol=1e-5)
     output = (g.data["x"] - mean) / np.sqrt(variance + 1e-5) * scale + bias
     loss = pytest.approx(np.mean((output - g.data["labels"]) ** 2), rel=1e-5)
-    assert [each["step"] for each in result.report["evaluations"]] == [2, 4]
+    assert [each["step"] for each in result.report["evaluations"]] == [0, 2, 4]
     assert result.report["evaluations"][-1] == {"step": 4, "loss": loss, "accuracy": None}
 
 
@@ -64,3 +82,11 @@ def test_bad_rows_are_refused_before_training(tuner):
     with pytest.raises(Refusal, match="has no tensor 'labels'") as refusal:
         evaluate(tuner, tuner.load(graph, rows=4), graph.data, {"features": graph.data["features"]})
     assert "step" not in refusal.value.stderr
+
+
+def test_a_bad_label_is_found_before_training(tuner):
+    graph = Transformer(vocabulary=5).build(rows=4).graph
+    program = tuner.load(graph, rows=4, loss="cross-entropy")
+    with pytest.raises(Refusal, match="--eval-data") as refusal:
+        evaluate(tuner, program, graph.data, graph.data | {"labels": graph.data["labels"] * 0 + 5})
+    assert "rows/s" not in refusal.value.stderr

@@ -79,6 +79,12 @@ def test_folded_parameter_trains_and_freezes_under_its_source_name(tuner):
     assert not trainable(translate(tuner, model, "--freeze=positions.*")[0])
 
 
+def test_freezing_the_lost_name_of_a_tied_parameter_draws_a_warning(tuner):
+    kinds = {"body.scale": "PARAMETER", "head.weight": "PARAMETER"}
+    model = exported(shifted_by(*kinds), [*kinds, "body.table"], kinds)
+    assert "'body.table', which the export lacks" in translate(tuner, model, "--freeze=body.*")[1]
+
+
 def test_merged_and_untied_parameters_of_a_dynamo_export(tuner):
     graph = shifted_by("a.weight", "val_1")
     model = exported(

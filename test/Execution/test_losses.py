@@ -5,6 +5,8 @@ import pytest
 from harness import definitions, networks
 from harness.driver import split
 from harness.graph import Graph
+from harness.refusals import refused
+from harness.transformer import Transformer
 
 # Two steps, whose counts of labels differ in each row and in total.
 UNEVEN_LABELS = networks.token_labels(counted=[1, 7, 0, 3, 6, 2, 7, 5])
@@ -67,3 +69,10 @@ def test_any_other_scalar_loss_is_averaged_over_micro_batches(tuner):
 
     result = tuner.train(g, rows=2, loss="graph", passes=[split(1, 3)], steps=2)
     networks.Network(g, loss).assert_two_steps(result)
+
+
+def test_a_step_without_a_label_that_counts_is_explained(tuner):
+    graph = Transformer().build(rows=2).graph
+    graph.data["labels"][:] = -100
+    with refused("step 1", "labels are ignored"):
+        tuner.train(graph, loss="cross-entropy")

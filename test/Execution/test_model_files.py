@@ -117,7 +117,7 @@ def test_the_saved_model_is_for_inference(tuner):
     model, saved = tuner.path(".onnx"), tuner.path(".onnx")
     (tuner.folder / "values").write_bytes(g.save_with_external_weights(model, "values"))
     flags = f"--save={saved}", f"--eval-data={tuner.write_tensors(g.data)}"
-    (score,) = tuner.run(tuner.load(model, rows=6), g.data, *flags).report["evaluations"]
+    _, score = tuner.run(tuner.load(model, rows=6), g.data, *flags).report["evaluations"]
     (tuner.folder / "values").unlink()
     again = tuner.run(tuner.load(saved, rows=6), g.data)
     assert again.losses == pytest.approx([score["loss"]], rel=1e-6)
@@ -130,3 +130,48 @@ def test_safetensors_have_the_source_names_alone(tuner):
     np.testing.assert_equal(tensor_files.decode(saved.read_bytes()), expected)
     with pytest.raises(Refusal, match=r"needs a \.safetensors or \.onnx"):
         tuner.train(graph, run_flags=["--save=model.pt"])
+
+
+def save_apart(tuner, graph, **options):
+    """Every tensor, also that of a Constant node, goes into the file `values`."""
+    model, path = graph.to_model(), tuner.path(".onnx")
+    onnx.save(
+        model, str(path), save_as_external_data=True, location="values", size_threshold=0, **options
+    )
+    return path
+
+
+def test_no_output_replaces_the_weights_of_the_source(tuner):
+    graph = perceptron(rows=4).graph
+    model = save_apart(tuner, graph)
+    before = (tuner.folder / "values").read_bytes()
+    with pytest.raises(Refusal, match="will not write"):
+        tuner.call("tuner-translate", "--import-onnx", model, "--micro-batch-size=4", "-o=values")
+    data = f"--data={tuner.write_tensors(graph.data)}"
+    with pytest.raises(Refusal, match="will not write"):
+        tuner.call("tuner-run", tuner.load(model, rows=4), data, "--report=values")
+    assert (tuner.folder / "values").read_bytes() == before
+
+
+def test_the_saved_model_needs_no_file_of_the_source(tuner):
+    g, saved = Graph(), tuner.path(".onnx")
+    x = g.Mul(g.input("x", np.ones((4, 3))), g.weight("w", np.ones(3)))
+    shift = g.Constant(value=numpy_helper.from_array(np.array([1, 2, 3], "f4")))
+    g.output(g.Add(x, shift), ["batch", 3])
+    g.labels(np.zeros((4, 3)))
+    program = tuner.load(save_apart(tuner, g, convert_attribute=True), rows=4)
+    expected = tuner.run(program, g.data, steps=2).losses[1:]
+    tuner.run(program, g.data, f"--save={saved}")
+    (tuner.folder / "values").unlink()
+    assert tuner.run(tuner.load(saved, rows=4), g.data).losses == expected
+
+
+def test_a_weight_that_saving_would_miss_is_named_before_training(tuner):
+    graph = perceptron(rows=4).graph
+    graph.weight("unused", np.ones(3))
+    program = tuner.load(save_apart(tuner, graph), rows=4)
+    (tuner.folder / "values").unlink()
+    flags = f"--weights={tuner.write_tensors(graph.weights)}", "--save=tuned.onnx"
+    with pytest.raises(Refusal, match="values") as refusal:
+        tuner.run(program, graph.data, *flags)
+    assert "rows/s" not in refusal.value.stderr

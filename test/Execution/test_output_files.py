@@ -56,3 +56,5 @@ def test_gradients_that_are_nan_beside_a_finite_loss_are_refused(tuner):
     program, flags = p.save(tuner), p.file_flags(tuner)
     with refused("'w'", "NaN"):
         tuner.call("tuner-run", program, *flags, "--save-gradients=saved.safetensors")
+    with refused("'w'", "no longer finite"):
+        tuner.call("tuner-run", program, *flags, "--save=saved.safetensors")

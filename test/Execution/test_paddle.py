@@ -110,3 +110,18 @@ def test_damage_is_named(tuner, suffix, damage, cause):
     model.with_suffix(suffix).write_bytes(damage(model.with_suffix(suffix).read_bytes()))
     with pytest.raises(Refusal, match=cause):
         train(tuner, model)
+
+
+def test_a_gradient_that_is_stopped_on_the_way_is_refused(tuner):
+    p = build()
+    stops = {"#": "0.a_array", "D": [{"#": "0.a_bool", "D": True}]}
+    next(op for op in p.ops if op["#"] == "1.tanh")["OA"] = [{"N": "stop_gradient", "AT": stops}]
+    with pytest.raises(Refusal, match="tanh: its result stops the gradient"):
+        train(tuner, p.save(tuner.path(".json")))
+
+
+def test_a_result_of_another_shape_than_paddles_is_refused(tuner):
+    p = build()
+    next(op for op in p.ops if op["#"] == "1.pool2d")["O"][0]["TT"]["D"][1] = [-1, 3, 3, 3]
+    with pytest.raises(Refusal, match="where the model has"):
+        train(tuner, p.save(tuner.path(".json")))

@@ -28,7 +28,46 @@ def attention_stages(q, k, v, mask):
     return [scores, scores + mask, definitions.softmax(scores + mask)]
 
 
+def resize_nearest(g, x, *lengths):
+    return g.Resize(
+        x, "", *lengths, coordinate_transformation_mode="asymmetric", nearest_mode="floor"
+    )
+
+
 CASES = {
+    "nearest_at_whole_places": Case(
+        [activation(28)],
+        lambda g, x: [resize_nearest(g, x, "", [36]), resize_nearest(g, x, [1.2])],
+        lambda x: [
+            x[np.arange(36) * 28 // 36],
+            x[(np.arange(33, dtype="f4") / np.float32(1.2)).astype(int)],
+        ],
+    ),
+    "transposed_convolution_beyond_its_result": node(
+        "ConvTranspose",
+        [activation(1, 1, 3), weight(1, 1, 1)],
+        lambda x, w: np.kron(x * w, [1, 0, 0]),
+        strides=[3],
+        output_shape=[9],
+    ),
+    "window_far_beyond_the_input": node(
+        "AveragePool",
+        [activation(1, 2, 3, 4)],
+        lambda x: x.mean((2, 3), keepdims=True),
+        kernel_shape=[10**5] * 2,
+        strides=[10**5] * 2,
+        ceil_mode=1,
+    ),
+    "norm_of_zeros": Case(
+        [activation(2, 3), fed([[0.0], [1.0]])],
+        lambda g, x, mask: g.ReduceL2(g.Mul(x, mask), [1], keepdims=0),
+        lambda x, mask: np.linalg.norm(x * mask, axis=1),
+    ),
+    "small_remainders_and_softplus": Case(
+        [fed([1.0, -1.0]), fed([-30.0, -16.5, -7.0, -6.8, 2.0])],
+        lambda g, a, x: [g.Mod(a, 0.1, fmod=1), g.Log(g.Softplus(x))],
+        lambda a, x: [np.fmod(a, np.float32(0.1)), np.log(np.logaddexp(0, x))],
+    ),
     "activations": Case(
         [X, weight(5, 1)],
         lambda g, x, slope: [g.Elu(x, alpha=0.5), g.Mish(x), g.PRelu(x, slope)],

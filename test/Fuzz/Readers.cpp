@@ -35,10 +35,17 @@ static void readAll(storage::TensorSource &source) {
     }
 }
 
+static ImportOptions getOptions(Loss loss) {
+  ImportOptions options;
+  options.microBatchSize = 1;
+  options.loss = loss;
+  return options;
+}
+
 static void readOnnx(StringRef input, MLIRContext &context) {
   std::string path = write("model.onnx", input);
   for (Loss loss : {Loss::Graph, Loss::CrossEntropy})
-    if (importOnnx(path, {.microBatchSize = 1, .loss = loss}, context))
+    if (importOnnx(path, getOptions(loss), context))
       return saveOnnx(path, {}, "/dev/null", INT64_MAX);
   readAll(*openWeights(path));
 }
@@ -47,7 +54,8 @@ static void readOnnx(StringRef input, MLIRContext &context) {
 static void readPaddle(StringRef input, MLIRContext &context) {
   auto [program, values] = input.split('\0');
   write("model.pdiparams", values);
-  importPaddle(write("model.json", program), {.microBatchSize = 1}, context);
+  importPaddle(write("model.json", program), getOptions(Loss::CrossEntropy),
+               context);
 }
 
 /// Into two replicas that have `w`, its velocity and a count of steps.

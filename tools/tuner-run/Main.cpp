@@ -25,7 +25,7 @@ static runtime::Gradients computeFirstGradients(Step &step) {
   runtime::Gradients gradients;
   for (int tries = 0; tries < kMaxTries; ++tries) {
     runtime::StepResult result = step.getTrainer().step(&gradients);
-    checkLoss(result.loss, 1);
+    checkLoss(result, 1);
     if (!result.isSkipped)
       break;
     step.getTrainer().setPosition({});
@@ -72,7 +72,10 @@ static int trainAndSave(const Flags &flags, Step &step, Team &team) {
   std::vector<std::vector<std::array<double, 2>>> times;
   if (timesLaunches(flags))
     times = step.getTrainer().collectLaunchTimes();
-  team.together([&] { checkFinite(gradients); });
+  team.together([&] {
+    checkFinite(gradients);
+    runtime::checkWorthSaving(weights, flags.save.getValue());
+  });
 
   team.together([&] {
     if (!team.isLeader())

@@ -5,6 +5,7 @@
 #include "tuner/Pipeline/Passes.h"
 #include "tuner/Transforms/Evaluation.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace tuner;
@@ -53,6 +54,19 @@ LogicalResult Step::compile(StringRef path, const Flags &flags) {
   return success();
 }
 
+static void checkSourcesAreKept(const Flags &flags, const std::string &model) {
+  std::vector<std::string> outputs = listOutputs(flags);
+  if (savesOnnx(flags))
+    outputs.push_back(flags.save + ".data");
+  checkDistinct(outputs, {flags.weights, model});
+  // This reads the model once more, so not without need.
+  if (llvm::any_of(outputs, [](StringRef output) {
+        return llvm::sys::fs::exists(output);
+      }))
+    for (const std::string &source : {flags.weights.getValue(), model})
+      checkDistinct(outputs, listWeightFiles(source));
+}
+
 /// Finds what would fail later, and settles the trainer's options.
 void Step::checkUse(StringRef path, const Flags &flags,
                     const Sources &sources) {
@@ -67,17 +81,17 @@ void Step::checkUse(StringRef path, const Flags &flags,
   if (model.empty() && flags.weights.empty() && !sources.checkpoint)
     throw storage::Error(llvm::formatv(
         "{0} does not say where its weights are; give --weights=FILE", path));
-  checkDistinct(listOutputs(flags), {flags.weights, model.string()});
+  checkSourcesAreKept(flags, model);
   if (savesOnnx(flags)) {
     if (model.empty())
       throw storage::Error(llvm::formatv(
           "{0} was not imported, so it can be saved as .safetensors only",
           path));
     std::vector<std::string> names;
-    for (const runtime::NamedTensor &parameter : executable.trainable)
-      names.push_back(parameter.name);
+    for (const runtime::Stage &stage : executable.stages)
+      for (const runtime::PlacedTensor &parameter : stage.parameters)
+        names.push_back(parameter.name);
     checkOnnxTemplate(model, names);
-    checkDistinct(flags.save + ".data", model.string() + ".data");
   }
 
   if (!sources.checkpoint)

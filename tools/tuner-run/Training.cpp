@@ -13,11 +13,16 @@ std::filesystem::path tuner::getCheckpointPath(const Flags &flags) {
          "checkpoint.safetensors";
 }
 
-void tuner::checkLoss(double loss, int64_t step) {
-  if (!std::isfinite(loss))
-    throw SharedError(llvm::formatv("the loss is {0} at step {1}",
-                                    std::isnan(loss) ? "NaN" : "infinite",
-                                    step));
+void tuner::checkLoss(const runtime::StepResult &result, int64_t step) {
+  if (result.isEmpty)
+    throw SharedError(llvm::formatv(
+        "the loss is NaN at step {0}, since all of its labels are ignored; "
+        "leave such rows out of the data",
+        step));
+  if (!std::isfinite(result.loss))
+    throw SharedError(
+        llvm::formatv("the loss is {0} at step {1}",
+                      std::isnan(result.loss) ? "NaN" : "infinite", step));
 }
 
 // What a process asks of all, since their clocks and signals differ.
@@ -74,7 +79,11 @@ public:
     if (isGiven(flags.checkpoint))
       catchSignals();
     if (first > 0)
-      say(llvm::formatv("resuming after step {0}", first));
+      say(llvm::formatv("resuming after step {0}{1}", first,
+                        first >= last ? ", with no step left" : ""));
+    // At the start, it also finds bad rows before there is work to lose.
+    if (isGiven(flags.evalData) && (first == 0 || first >= last))
+      evaluate();
     bool hasUpdated = false;
     while (trainer.getPosition().steps < last && history.signal == 0)
       hasUpdated |= advance(hasUpdated ? nullptr : gradients);
@@ -83,8 +92,6 @@ public:
           first >= last ? "no step is left, so there are no gradients"
                         : "every step overflowed, so there are no gradients; "
                           "run more steps, for the loss scale to fall");
-    if (isGiven(flags.evalData) && first >= last)
-      evaluate();
     history.peakBytes = trainer.getPeakBytes();
     return std::move(history);
   }
@@ -103,7 +110,7 @@ private:
       history.losses.push_back(result.loss);
     }
     history.skippedSteps += int64_t{result.isSkipped};
-    checkLoss(result.loss, number);
+    checkLoss(result, number);
     showProgress(number, result, seconds);
 
     // One process need not wait a step for the others to learn of its signal.

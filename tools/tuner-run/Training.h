@@ -10,7 +10,7 @@ namespace tuner {
 std::filesystem::path getCheckpointPath(const Flags &flags);
 
 /// Throws if the loss of that step is NaN or infinite.
-void checkLoss(double loss, int64_t step);
+void checkLoss(const runtime::StepResult &result, int64_t step);
 
 /// `gradients`, if given, become those of the first step that is not skipped.
 History train(const Flags &flags, Step &step, Team &team,

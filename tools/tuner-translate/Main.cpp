@@ -7,6 +7,7 @@
 #include "tuner/Import/Onnx.h"
 #include "tuner/Pipeline/Passes.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace tuner;
@@ -202,6 +203,13 @@ static LogicalResult importModel(const Flags &flags, const Action &action,
       flags.input.getValue(), readImportOptions(flags), workspace.getContext());
   if (!module)
     return failure();
+  // This reads the model again, so not without need.
+  if (llvm::sys::fs::exists(flags.output))
+    checkDistinct(
+        flags.output.getValue(),
+        listWeightFiles(TunerDialect::WeightsAttrHelper(module->getContext())
+                            .getAttr(*module)
+                            .str()));
   if (flags.emitBytecode)
     return writeBytecodeToFile(*module, stream);
   module->print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());

@@ -61,7 +61,11 @@ std::optional<int64_t> readFixedRows(const std::filesystem::path &path);
 std::unique_ptr<storage::TensorSource>
 openWeights(const std::filesystem::path &path);
 
-/// Throws likewise unless `model` is ONNX, and has all that are named.
+/// All the files of what `openWeights` takes, as far as it can be read.
+std::vector<std::string> listWeightFiles(const std::filesystem::path &path);
+
+/// Throws likewise unless `model` is ONNX, has all that are named, and has the
+/// values of its other weights at hand.
 void checkOnnxTemplate(const std::filesystem::path &model,
                        ArrayRef<std::string> weights);
 

@@ -34,7 +34,11 @@ struct Progress {
 Tensors collectCheckpoint(Trainer &trainer, const Executable &executable,
                           const TrainerOptions &options);
 
-/// Replaces the file in one step, unless a value is NaN or infinite.
+/// Throws, naming `path` as left alone, if a value is NaN or a state infinite.
+void checkWorthSaving(const Tensors &tensors,
+                      const std::filesystem::path &path);
+
+/// Replaces the file in one step, after that check.
 void writeCheckpoint(const std::filesystem::path &path,
                      const Tensors &checkpoint);
 

@@ -47,6 +47,8 @@ struct StepResult {
   bool isSkipped = false;
   /// The bits that any process has passed to `Trainer::request`.
   uint8_t requests = 0;
+  /// Whether no label counted, so that the loss is 0 / 0.
+  bool isEmpty = false;
 };
 
 /// The files of a data set, whose rows follow each other.

@@ -35,6 +35,14 @@ void writeFile(const std::filesystem::path &path, std::string_view content);
 void writeFile(const std::filesystem::path &path,
                std::span<const std::string_view> pieces);
 
+struct FileContent {
+  std::filesystem::path path;
+  std::span<const std::string_view> pieces;
+};
+
+/// Replaces none of the files before all are on the disk.
+void writeFiles(std::span<const FileContent> files);
+
 /// Creates a folder if need be, and keeps other processes from taking it too.
 /// Removes what a writer that was killed has left there.
 class FolderLock {

@@ -77,7 +77,7 @@ Value LoopBuilder::contract(const Element &lhs, const Element &rhs,
 //===----------------------------------------------------------------------===//
 
 Value LoopBuilder::counter(int64_t loop) {
-  return linalg::IndexOp::create(*this, loop);
+  return linalg::IndexOp::create(*this, loop).getResult();
 }
 
 Value LoopBuilder::extract(Value tensor, ValueRange indices) {
@@ -139,7 +139,7 @@ void LoopBuilder::require(Value condition, StringRef complaint) {
 //===----------------------------------------------------------------------===//
 
 Value LoopBuilder::empty(RankedTensorType type) {
-  return tensor::EmptyOp::create(*this, type, ValueRange());
+  return tensor::EmptyOp::create(*this, type, ValueRange()).getResult();
 }
 
 Value LoopBuilder::fill(RankedTensorType type, double value) {
@@ -165,8 +165,10 @@ Value LoopBuilder::reshape(Value tensor, ArrayRef<int64_t> shape) {
   if (!groups)
     return reshape(reshape(tensor, type.getNumElements()), shape);
   if (type.getRank() < rankOf(tensor))
-    return tensor::CollapseShapeOp::create(*this, type, tensor, *groups);
-  return tensor::ExpandShapeOp::create(*this, type, tensor, *groups);
+    return tensor::CollapseShapeOp::create(*this, type, tensor, *groups)
+        .getResult();
+  return tensor::ExpandShapeOp::create(*this, type, tensor, *groups)
+      .getResult();
 }
 
 Value LoopBuilder::transpose(Value tensor, ArrayRef<int64_t> permutation) {
@@ -177,7 +179,7 @@ Value LoopBuilder::transpose(Value tensor, ArrayRef<int64_t> permutation) {
 }
 
 Value LoopBuilder::concat(ValueRange tensors, int64_t axis) {
-  return tensor::ConcatOp::create(*this, axis, tensors);
+  return tensor::ConcatOp::create(*this, axis, tensors).getResult();
 }
 
 Value LoopBuilder::slice(Value tensor, ArrayRef<int64_t> starts,
@@ -197,7 +199,9 @@ Value LoopBuilder::embed(Value tensor, ArrayRef<int64_t> shape,
   if (countElements(tensor) == 0)
     return result;
   return tensor::InsertSliceOp::create(
-      *this, tensor, result, getAsIndexOpFoldResult(getContext(), starts),
-      getAsIndexOpFoldResult(getContext(), shapeOf(tensor)),
-      getAsIndexOpFoldResult(getContext(), strides));
+             *this, tensor, result,
+             getAsIndexOpFoldResult(getContext(), starts),
+             getAsIndexOpFoldResult(getContext(), shapeOf(tensor)),
+             getAsIndexOpFoldResult(getContext(), strides))
+      .getResult();
 }

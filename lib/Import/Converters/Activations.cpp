@@ -111,7 +111,10 @@ static Value convertSwish(Node &node, TensorBuilder &b) {
 static Value convertSoftplus(Node &node, TensorBuilder &b) {
   Value x = readFloats(node);
   Value power = b.apply<ExpOp>(b.apply<NegOp>(b.apply<AbsOp>(x)));
-  Value excess = b.apply<LogOp>(b.add(power, 1));
+  // Adding 1 would round a small power away, so that takes the series.
+  Value isSmall = b.compare(Predicate::Less, power, b.splatLike(power, 1e-3));
+  Value excess = b.select(isSmall, b.mul(power, b.sub(1, b.mul(power, 0.5))),
+                          b.apply<LogOp>(b.add(power, 1)));
   return b.add(b.apply<MaxOp>(x, b.splatLike(x, 0)), excess);
 }
 

@@ -101,9 +101,11 @@ static Value convertMod(Node &node, TensorBuilder &b) {
   SmallVector<Value, 2> operands = readOperands(node, b, Elements::Numbers, 2);
   if (holdsFloats(operands[0])) {
     require(node.getFlag("fmod"), "floats need fmod=1");
-    Value x = b.widen(operands[0]);
+    // In f32 the quotient may round up to a whole number.
+    Type wide = b.getBuilder().getF64Type();
+    Value x = b.cast(operands[0], wide);
     Value size = b.apply<AbsOp>(x);
-    Value divisor = b.apply<AbsOp>(b.widen(operands[1]));
+    Value divisor = b.apply<AbsOp>(b.cast(operands[1], wide));
     Value rest =
         b.sub(size, b.mul(b.apply<FloorOp>(b.div(size, divisor)), divisor));
     return b.cast(b.select(isPositive(b, x), rest, b.apply<NegOp>(rest)),

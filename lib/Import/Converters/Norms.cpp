@@ -168,7 +168,7 @@ static void updateRunning(Node &node, TensorBuilder &b, size_t index,
   if (node.isOutputUsed(index - 2))
     node.setOutput(index - 2, blend(1));
   if (ParameterOp buffer =
-          node.getGraph().findPrivateBuffer(node.getInputName(index)))
+          node.getGraph().findStatisticBuffer(node.getInputName(index)))
     b.create<AssignOp>(buffer.getSymName(), blend(correction));
 }
 

@@ -40,7 +40,12 @@ Value importer::reduceMin(TensorBuilder &b, Value x, ArrayRef<int64_t> axes) {
 
 static Value reduceL2(TensorBuilder &b, Value x, ArrayRef<int64_t> axes) {
   require(holdsFloats(x), "its input must hold floats");
-  return b.apply<SqrtOp>(b.sum(b.mul(x, x), axes));
+  x = b.widen(x);
+  Value sum = b.sum(b.mul(x, x), axes);
+  // The slope at zero is zero, as in PyTorch, and not 0 / 0.
+  Value hasLength = b.compare(Predicate::NotEqual, sum, b.splatLike(sum, 0));
+  sum = b.select(hasLength, sum, b.splatLike(sum, 1));
+  return b.keepWhere(hasLength, b.apply<SqrtOp>(sum));
 }
 
 /// Multiplies halves, so that the gradient needs no division.

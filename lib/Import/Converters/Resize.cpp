@@ -18,6 +18,14 @@ struct AxisMap {
   double scale = 1;
   /// The region of interest, as shares of the input.
   double start = 0, end = 1;
+  /// Whether the scale is `to / from`, as opposed to a float of the model.
+  bool isRatio = false;
+
+  /// Gives a whole number where one is meant, since that picks the element.
+  double unscale(double x) const {
+    return isRatio ? x * static_cast<double>(from) / static_cast<double>(to)
+                   : static_cast<float>(x) / static_cast<float>(scale);
+  }
 };
 
 class Resizer {
@@ -44,6 +52,13 @@ public:
         coordinates != "tf_half_pixel_for_nn")
       return x;
     require(mode == "nearest" || holdsFloats(x), "its input must hold floats");
+    double length = map.scale * static_cast<double>(map.from);
+    if (coordinates == "align_corners" &&
+        std::abs(length - static_cast<double>(map.to)) > 1e-3)
+      emitWarning(b.getLoc())
+          << "Resize aligns the corners of axis " << map.axis
+          << " to a fractional length, as ONNX defines it, but PyTorch and "
+             "onnxruntime round that down; export with a size, not a scale";
     x = mode == "nearest" ? pick(b, x, map) : interpolate(b, x, map);
     if (!crops())
       return x;
@@ -62,11 +77,11 @@ private:
   double locate(const AxisMap &map, int64_t index) const {
     auto x = static_cast<double>(index);
     auto from = static_cast<double>(map.from);
-    double to = map.scale * from;
+    double to = map.isRatio ? static_cast<double>(map.to) : map.scale * from;
     if (coordinates == "asymmetric")
-      return x / map.scale;
+      return map.unscale(x);
     if (coordinates == "tf_half_pixel_for_nn")
-      return (x + 0.5) / map.scale;
+      return map.unscale(x + 0.5);
     if (crops()) {
       double share = map.to == 1 ? 0.5 : x / (to - 1);
       return (map.start + (share * (map.end - map.start))) * (from - 1);
@@ -78,7 +93,7 @@ private:
     double shift = coordinates == "half_pixel_symmetric"
                        ? from / 2 * (1 - (static_cast<double>(map.to) / to))
                        : 0;
-    return shift + ((x + 0.5) / map.scale) - 0.5;
+    return shift + map.unscale(x + 0.5) - 0.5;
   }
 
   static int64_t clampToAxis(double place, const AxisMap &map) {
@@ -191,6 +206,7 @@ static void readLengths(Node &node, MutableArrayRef<AxisMap> maps) {
     scale /= hasSizes ? static_cast<double>(map.from) : 1;
   for (auto [map, scale, size] : llvm::zip(maps, scales, given)) {
     map.scale = scale;
+    map.isRatio = hasSizes && policy == "stretch";
     if (hasSizes && policy != "stretch")
       map.scale = *(policy == "not_larger" ? llvm::min_element(scales)
                                            : llvm::max_element(scales));

@@ -143,8 +143,9 @@ static Shape readCrops(Node &node, ArrayRef<int64_t> spatial,
       wanted.push_back(length * stride);
   for (auto [axis, length] : llvm::enumerate(wanted)) {
     int64_t total = full[axis] + extra[axis] - length;
-    int64_t half = llvm::divideFloorSigned(total, 2);
-    crops[axis] = mode == "SAME_UPPER" ? half : total - half;
+    // Zeros are added at the end alone.
+    int64_t excess = std::max<int64_t>(total, 0);
+    crops[axis] = (mode == "SAME_UPPER" ? excess : excess + 1) / 2;
     crops[rank + axis] = total - crops[axis];
   }
   for (size_t axis = 0; axis < rank; ++axis)
@@ -270,7 +271,17 @@ static Value convertMaxPool(Node &node, TensorBuilder &b) {
 }
 
 /// Adds up each window of each channel.
-static Value sumWindows(TensorBuilder &b, Value x, const Geometry &pool) {
+static Value sumWindows(TensorBuilder &b, Value x, Geometry pool) {
+  // A window may be far larger than the input, and its end then never meets it.
+  for (auto [size, dilation, before, length, after] :
+       llvm::zip_equal(pool.size, pool.dilations, pool.padsBefore,
+                       shapeOf(x).drop_front(2), pool.padsAfter)) {
+    int64_t useful =
+        std::max<int64_t>(llvm::divideCeilSigned(before + length, dilation), 1);
+    int64_t idle = std::clamp<int64_t>(size - useful, 0, after / dilation);
+    size -= idle;
+    after -= idle * dilation;
+  }
   Shape filter = pool.size;
   filter.insert(filter.begin(), {shapeOf(x)[1], 1});
   checkShape(filter);

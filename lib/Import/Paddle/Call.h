@@ -22,6 +22,8 @@ struct Operand {
   const Json *known = nullptr;
   /// The tensors of a list.
   SmallVector<StringRef, 0> members;
+  /// Whether a parameter that trains flows into it.
+  bool needsGradient = false;
 };
 
 /// By the numbers of the file.

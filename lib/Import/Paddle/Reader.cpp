@@ -57,6 +57,7 @@ static Operand addParameter(const Json &record, Model &model) {
   // Whether it is persistable, stops gradients and is trainable.
   if (record.contains("OA"))
     parameter.kind = record.at("OA").at(1) == 0 ? "PARAMETER" : "BUFFER";
+  operand.needsGradient = parameter.kind == "PARAMETER";
   model.initializers.push_back(parameter);
   return operand;
 }
@@ -74,6 +75,25 @@ static StringRef addInput(const Json &record, Call &op, Model &model) {
                                   : InputRecord::Axis{size});
   }
   return input.name;
+}
+
+static bool stopsGradient(const Json &record) {
+  return llvm::any_of(record.value("OA", Json::array()), [](const Json &entry) {
+    return entry.at("N") == "stop_gradient" &&
+           entry.at("AT").at("D").at(0).at("D") == true;
+  });
+}
+
+static void followGradient(const Json &record, Call &op) {
+  bool isList = !op.getResult().members.empty();
+  bool arrives = llvm::any_of(llvm::seq(record.at("I").size()), [&](size_t i) {
+    return op.hasInput(i) && op.getInput(i).needsGradient;
+  });
+  op.getResult().needsGradient =
+      arrives && (isList || isFloat(readElement(record.at("O").at(0))));
+  require(!op.getResult().needsGradient || isList || !stopsGradient(record),
+          "its result stops the gradient, as under no_grad, which is not "
+          "supported; set stop_gradient on parameters instead");
 }
 
 static void translate(const Json &record, Model &model, Operands &operands,
@@ -97,6 +117,10 @@ static void translate(const Json &record, Model &model, Operands &operands,
   }
   op.getResult().name = name == "1.data" ? addInput(record, op, model)
                                          : findTranslation(name)(op);
+  followGradient(record, op);
+  if (!model.nodes.empty() &&
+      model.nodes.back().outputs.front() == op.getResult().name)
+    model.nodes.back().expectedShape = op.save(op.getResult().shape);
   operands[number] = op.getResult();
 }
 

@@ -277,9 +277,15 @@ static StringRef pool(Call &op) {
   attributes.push_back({"kernel_shape", op.save(size)});
   attributes.push_back(
       integer("ceil_mode", int64_t{op.get<bool>("ceil_mode")}));
-  if (!isMax)
-    attributes.push_back(
-        integer("count_include_pad", int64_t{!op.get<bool>("exclusive")}));
+  if (!isMax && !isAdaptive && !op.get<bool>("exclusive")) {
+    // Paddle counts as much padding at the end as there is at the start.
+    Integers pads = readIntegers(op.getAttribute("paddings"));
+    require(
+        op.get<std::string>("padding_algorithm") != "SAME" &&
+            (pads.size() == 2 || (pads[0] == pads[1] && pads[2] == pads[3])),
+        "with exclusive=False, both ends of an axis need the same padding");
+    attributes.push_back(integer("count_include_pad", 1));
+  }
   return op.emit(isMax ? "MaxPool" : "AveragePool", op[0], attributes);
 }
 
