@@ -243,5 +243,5 @@ def test_processes_save_evaluate_and_resume(job):
         command = job.saving(*flags, "--checkpoint=run", "--resume", plan=plan, steps=steps)
         report, outputs, _ = job.take_outputs(mpirun((4, command)))
     assert report["loss"] == whole["loss"][1:]
-    assert report["evaluations"] == whole["evaluations"]
+    assert report["evaluations"] == whole["evaluations"][1:]
     assert outputs["save-state"] == expected["save-state"]

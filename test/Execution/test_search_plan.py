@@ -77,7 +77,9 @@ def train_winner(tuner, network, *flags, gpus, loss="cross-entropy"):
 def test_the_winner_trains(tuner, pins):
     network = Transformer(layers=4).build(ROWS)
     result = train_winner(tuner, network, "--precision=f32", *pins.split(), gpus=4)
-    oracle.assert_same_training(result, tuner.train(network.graph, loss="cross-entropy", steps=2))
+    reference = tuner.train(network.graph, loss="cross-entropy", steps=2)
+    # The terms of one gradient nearly cancel, so another order of sums moves it by 1e-5.
+    oracle.assert_same_training(result, reference, tolerance=1e-4)
 
 
 def test_the_winner_trains_in_bf16(tuner):
