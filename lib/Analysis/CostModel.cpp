@@ -41,6 +41,10 @@ CostModel::CostModel(const Device &device, const Constants &constants)
                device.linkBandwidth.value_or(kLinkBandwidth)),
       networkRate(constants.networkShare *
                   device.networkBandwidth.value_or(kNetworkBandwidth)),
+      attentionRate(device.attentionRate),
+      convolutionShare(device.convolutionShare.value_or(1)),
+      pointwiseRate(device.pointwiseRate.value_or(
+          std::numeric_limits<double>::infinity())),
       nodeSize(device.nodeSize.value_or(std::numeric_limits<int64_t>::max())),
       libraries(device.fp16.rate ? Libraries::WithFP16 : Libraries::BF16Only),
       linkOverlap(device.linkOverlap.value_or(1)) {}
@@ -72,12 +76,16 @@ void CostModel::adoptProfile(DictionaryAttr entries) {
   }
   if (flopSeconds > 0) {
     peakRates.fill(flops / flopSeconds);
-    bestShare = constants.matmulShare = constants.attentionShare = 1;
+    attentionRate.reset();
+    bestShare = convolutionShare = 1;
+    constants.matmulShare = constants.attentionShare = 1;
     constants.exposedTraffic = constants.idleOutputs = 0;
     constants.attentionCeiling = std::numeric_limits<double>::infinity();
   }
-  if (byteSeconds > 0 && bytes > 0)
+  if (byteSeconds > 0 && bytes > 0) {
     memoryRate = bytes / byteSeconds;
+    pointwiseRate = std::numeric_limits<double>::infinity();
+  }
 }
 
 double CostModel::getPeakRate(Work::Format format) const {
@@ -87,7 +95,10 @@ double CostModel::getPeakRate(Work::Format format) const {
 double CostModel::getRate(const Work &contraction) const {
   double best = getPeakRate(contraction.format) * bestShare;
   if (!contraction.isAttention)
-    return best * constants.matmulShare;
+    return best * constants.matmulShare *
+           (contraction.isConvolution ? convolutionShare : 1);
+  if (attentionRate)
+    return *attentionRate;
   return 1 / ((1 / (best * constants.attentionShare)) +
               (1e-12 / constants.attentionCeiling));
 }
@@ -106,11 +117,11 @@ double CostModel::timeLaunch(const LaunchWork &launch) const {
 /// A roofline with a round corner.
 double CostModel::timeWork(const Work &work) const {
   double traffic = timeTraffic(work.bytes);
-  if (work.flops == 0)
-    return constants.kernelLatency + traffic;
   // A device with more bandwidth has more cores to fill.
   double idle = constants.idleOutputs * memoryRate * 1e-6;
-  double arithmetic = work.flops / getRate(work) * (1 + (idle / work.outputs));
+  double arithmetic = work.flops == 0 ? work.operations / pointwiseRate
+                                      : work.flops / getRate(work) *
+                                            (1 + (idle / work.outputs));
   return constants.kernelLatency + std::max(arithmetic, traffic) +
          (constants.exposedTraffic * std::min(arithmetic, traffic));
 }

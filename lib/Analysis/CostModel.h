@@ -59,6 +59,8 @@ private:
   std::array<double, 3> peakRates;
   /// What is reached in practice: a share of those, and bytes a second.
   double bestShare, memoryRate, linkRate, networkRate;
+  std::optional<double> attentionRate;
+  double convolutionShare, pointwiseRate;
   int64_t nodeSize;
   Libraries libraries;
   double linkOverlap;

@@ -11,11 +11,17 @@ static double sizeOf(Value value) {
   return static_cast<double>(countBytes(value.getType()));
 }
 
+static bool isConvolution(Operation *op) {
+  return isa<ConvolutionOp, ConvolutionInputGradOp, ConvolutionFilterGradOp>(
+      op);
+}
+
 Work Work::get(Operation *op) {
   auto contraction = dyn_cast<ContractionOpInterface>(op);
   if (!contraction || op->getNumOperands() == 0)
     return {};
-  Work work{.flops = contraction.getFlops()};
+  Work work{.flops = contraction.getFlops(),
+            .isConvolution = ::isConvolution(op)};
   for (Value result : op->getResults())
     if (isSupportedTensor(result.getType()))
       work.outputs += static_cast<double>(countElements(result));
@@ -68,11 +74,88 @@ static double countTraffic(const LibraryCall &call) {
   return bytes;
 }
 
+/// About how many vector instructions an expression takes.
+static double weigh(const Expr &expr) {
+  constexpr double kRounding = 5, kDivision = 6, kPolynomial = 24, kScalar = 8,
+                   kLibrary = 150;
+  if (expr.kind == Expr::Kind::Load)
+    return expr.access.strides.back() > 1 ? kScalar : 1;
+  if (expr.kind == Expr::Kind::Convert)
+    return expr.element.isBF16() ? kRounding : 1;
+  if (!expr.op)
+    return 1;
+  if (isa<LogOp, SinOp, CosOp, PowOp>(expr.op))
+    return kLibrary;
+  if (isa<ExpOp, TanhOp, SigmoidOp, ErfOp, UniformOp>(expr.op))
+    return kPolynomial;
+  return isa<DivOp, SqrtOp>(expr.op) ? kDivision : 1;
+}
+
+/// An expression is computed once for each point of the loops that it depends
+/// on, and again in each pass over the reduced loops that needs it.
+static double countOperations(const Kernel &kernel) {
+  struct Use {
+    /// One bit each.
+    uint32_t loops = 0, passes = 0;
+    /// The passes that must come first.
+    unsigned level = 0;
+  };
+  auto getBit = [](size_t number) {
+    return 1U << std::min<size_t>(number, 31);
+  };
+  uint32_t reduced = 0;
+  for (auto [loop, isReduced] : llvm::enumerate(kernel.isReduced))
+    reduced |= isReduced ? getBit(loop) : 0;
+  SmallVector<Use> uses;
+  for (const Expr &expr : kernel.exprs) {
+    Use use;
+    for (auto [loop, stride] : llvm::enumerate(expr.access.strides))
+      use.loops |= stride != 0 ? getBit(loop) : 0;
+    for (ExprId operand : expr.operands) {
+      use.loops |= uses[operand].loops &
+                   (kernel.exprs[operand].isReduction() ? ~reduced : ~0U);
+      use.level = std::max(use.level, uses[operand].level);
+    }
+    if (expr.isReduction())
+      use.passes = getBit(use.level++);
+    uses.push_back(use);
+  }
+  for (const Store &store : kernel.stores)
+    if (!kernel.exprs[store.value].isReduction())
+      uses[store.value].passes |= getBit(uses[store.value].level);
+
+  double operations = 0;
+  for (auto [expr, use] : llvm::reverse(llvm::zip_equal(kernel.exprs, uses))) {
+    for (ExprId operand : expr.operands)
+      if (!kernel.exprs[operand].isReduction())
+        uses[operand].passes |= use.passes;
+    double count = weigh(expr) * llvm::popcount(use.passes);
+    for (auto [loop, size] : llvm::enumerate(kernel.shape))
+      count *= use.loops & getBit(loop) ? static_cast<double>(size) : 1;
+    operations += count;
+  }
+  return operations;
+}
+
+/// A pool looks at its taps one by one.
+static double countOperations(const LibraryCall &call) {
+  constexpr double kForEachTap = 40;
+  auto count = [](Value output, ArrayRef<int64_t> window) {
+    return kForEachTap * static_cast<double>(countElements(output) *
+                                             llvm::product_of(window));
+  };
+  if (auto pool = dyn_cast<MaxPoolOp>(call.op))
+    return count(pool, pool.getSize());
+  if (auto pool = dyn_cast<MaxPoolGradOp>(call.op))
+    return count(pool.getGradient(), pool.getSize());
+  return 0;
+}
+
 /// A convolution works on copies with the channels last, but for an image with
 /// its few. What other calls need does not grow with their operands.
 static int64_t estimateScratch(Operation *op) {
   constexpr int64_t kImageChannels = 3;
-  if (!isa<ConvolutionOp, ConvolutionInputGradOp, ConvolutionFilterGradOp>(op))
+  if (!isConvolution(op))
     return 0;
   int64_t bytes = 0;
   for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
@@ -95,6 +178,8 @@ LaunchWork::LaunchWork(const Routine &routine, size_t launch) {
   }
   bytes =
       std::visit([](const auto &each) { return countTraffic(each); }, *group);
+  operations = std::visit(
+      [](const auto &each) { return countOperations(each); }, *group);
 }
 
 std::string LaunchWork::getKey() const {

@@ -17,10 +17,12 @@ struct Work {
   double flops = 0;
   /// The elements that a contraction makes.
   double outputs = 0;
-  bool isAttention = false;
+  bool isAttention = false, isConvolution = false;
   Format format = Format::F32;
   /// Its memory traffic.
   double bytes = 0;
+  /// The arithmetic of what is no contraction, in units of one addition.
+  double operations = 0;
 };
 
 /// That of a launch other than a collective.

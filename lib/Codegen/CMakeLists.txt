@@ -1,8 +1,9 @@
 add_tuner_library(TunerCodegen
+  Backend.cpp
   Compile.cpp
-  Jit.cpp
   KernelEmitter.cpp
   KernelLibrary.cpp
   Launches.cpp
+  Linker.cpp
   ScalarEmitter.cpp
-  LINK TunerAnalysis TunerStorage)
+  LINK TunerAnalysis TunerRuntime)

@@ -1,5 +1,6 @@
 #include "tuner/Codegen/Compile.h"
 
+#include "Analysis/ChunkCosts.h"
 #include "Analysis/Timeline.h"
 #include "Codegen/Launches.h"
 
@@ -66,12 +67,8 @@ public:
     }
     for (const std::unique_ptr<Routine> &routine : timeline.routines)
       addRoutine(*routine);
-    for (const Timeline::Job &job : timeline.jobs) {
-      runtime::Job &lowered =
-          stage.jobs.emplace_back(routines.at(job.routine).index);
-      for (Timeline::Id id : job.buffers)
-        lowered.buffers.push_back(locate(id));
-    }
+    for (const Timeline::Job &job : timeline.jobs)
+      addJob(job.op, *job.routine, job.buffers);
     for (const Timeline::Event &event : timeline.events)
       stage.instructions.push_back(
           std::visit([&](const auto &each) { return lower(each); }, event));
@@ -122,6 +119,15 @@ private:
     for (size_t launch : llvm::seq<size_t>(routine.countLaunches()))
       lowered.launches.push_back(lowered.launches.back() +
                                  (routine.getExchange(launch) ? 0 : 1));
+  }
+
+  void addJob(JobOp op, const Routine &routine, ArrayRef<Timeline::Id> ids) {
+    runtime::Job &job = stage.jobs.emplace_back(routines.at(&routine).index);
+    for (Timeline::Id id : ids)
+      job.buffers.push_back(locate(id));
+    job.task = getTask(op);
+    if (!job.task)
+      job.name = stringifyEnum(op.getBindOp().getKind());
   }
 
   runtime::Instruction lower(const Timeline::Launches &run) {

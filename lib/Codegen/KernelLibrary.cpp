@@ -1,8 +1,7 @@
 #include "Codegen/KernelLibrary.h"
 
-#include "Codegen/Jit.h"
+#include "Codegen/Backend.h"
 #include "Codegen/KernelEmitter.h"
-#include "llvm/TargetParser/Host.h"
 
 using namespace tuner;
 
@@ -13,12 +12,10 @@ static std::string nameKernel(size_t number) {
 KernelLibrary::KernelLibrary(MLIRContext *context,
                              const CompileOptions &options)
     : options(options),
-      registerLanes(!options.restrictToAVX2 &&
-                            llvm::sys::getHostCPUFeatures().lookup("avx512f")
-                        ? 16
-                        : 8),
+      registerLanes(
+          options.instructions == runtime::InstructionSet::AVX512 ? 16 : 8),
       module(ModuleOp::create(UnknownLoc::get(context))) {
-  prepareForJit(context);
+  prepareForBackend(context);
 }
 
 runtime::KernelCall KernelLibrary::add(const Kernel &kernel) {
@@ -34,7 +31,16 @@ runtime::KernelCall KernelLibrary::add(const Kernel &kernel) {
 }
 
 LogicalResult KernelLibrary::link(runtime::Executable &executable) {
-  return compileKernels(
+  FailureOr<runtime::MachineCode> code = compileKernels(
       *module, llvm::map_to_vector(llvm::seq(calls.size()), nameKernel),
-      options, executable);
+      options.instructions);
+  if (failed(code))
+    return failure();
+  executable.machineCode = std::move(*code);
+  try {
+    executable.loadKernels();
+  } catch (const storage::Error &error) {
+    return emitError(module->getLoc(), error.what());
+  }
+  return success();
 }

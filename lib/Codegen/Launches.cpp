@@ -1,5 +1,6 @@
 #include "Codegen/Launches.h"
 
+#include "Analysis/Work.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -185,6 +186,10 @@ static Call lowerCall(const LibraryCall &call) {
 
 runtime::Routine tuner::lowerRoutine(const Routine &routine,
                                      KernelLibrary &kernels) {
+  auto getCost = [&](size_t launch) {
+    LaunchWork work(routine, launch);
+    return runtime::Cost{work.getKey(), work.flops, work.bytes};
+  };
   runtime::Routine lowered;
   for (auto [index, group] : llvm::enumerate(routine.getGroups())) {
     if (routine.getExchange(index))
@@ -193,20 +198,25 @@ runtime::Routine tuner::lowerRoutine(const Routine &routine,
     Call call;
     if (const auto *kernel = std::get_if<Kernel>(&group)) {
       call = {kernels.add(*kernel), kernel->listTensors()};
+      if (!kernel->stores.empty())
+        launch.origin = describeLocation(kernel->stores.back().tensor.getLoc());
     } else {
       call = lowerCall(std::get<LibraryCall>(group));
       launch.origin =
           describeLocation(std::get<LibraryCall>(group).op->getLoc());
     }
     launch.work = std::move(call.work);
+    launch.cost = getCost(index);
     for (Value operand : call.operands)
       if (operand)
         launch.operands.push_back(routine.getBufferIndex(operand));
   }
+  size_t index = routine.getGroups().size();
   for (auto [source, destination] : routine.getFinalCopies())
     lowered.launches.push_back(
-        {runtime::Copy{routine.getBuffers()[source].bytes},
-         {source, destination}});
+        {.work = runtime::Copy{routine.getBuffers()[source].bytes},
+         .operands = {source, destination},
+         .cost = getCost(index++)});
   return lowered;
 }
 

@@ -21,7 +21,9 @@ ArrayRef<StringLiteral> tuner::getDeviceKeys() {
                                     "fp16_ops",          "fp16_forward_ops",
                                     "fp16_missing_ops",  "bf16_rate",
                                     "bf16_ops",          "bf16_forward_ops",
-                                    "bf16_missing_ops",  "unverified"});
+                                    "bf16_missing_ops",  "attention_rate",
+                                    "convolution_share", "pointwise_rate",
+                                    "unverified"});
   return kKeys;
 }
 
@@ -102,6 +104,10 @@ static LogicalResult readField(const Field &field, Device &device) {
     return readQuantity(field, "B", "80 Gi", device.memory);
   if (key == "f32_rate")
     return readQuantity(field, "FLOP/s", "19.5 T", device.f32Rate);
+  if (key == "attention_rate")
+    return readQuantity(field, "FLOP/s", "90 G", device.attentionRate);
+  if (key == "pointwise_rate")
+    return readQuantity(field, "op/s", "40 G", device.pointwiseRate);
   if (key.ends_with("_bandwidth"))
     return readQuantity(field, "B/s", "300 G",
                         *llvm::StringSwitch<std::optional<double> *>(key)
@@ -110,9 +116,12 @@ static LogicalResult readField(const Field &field, Device &device) {
                              .Default(&device.memoryBandwidth));
   if (key == "node_size")
     return readCount(field, device.nodeSize);
-  if (key == "best_share" || key == "link_overlap")
-    return readShare(field, key == "best_share" ? device.bestShare
-                                                : device.linkOverlap);
+  if (auto *share = llvm::StringSwitch<std::optional<double> *>(key)
+                        .Case("best_share", &device.bestShare)
+                        .Case("convolution_share", &device.convolutionShare)
+                        .Case("link_overlap", &device.linkOverlap)
+                        .Default(nullptr))
+    return readShare(field, *share);
   if (key != "unverified") {
     (key == "name" ? device.name : device.description) = field.values.front();
     return success();

@@ -8,7 +8,6 @@ add_tuner_library(TunerExport
   Linalg/LoopBuilder.cpp
   Linalg/Module.cpp
   Linalg/Selections.cpp
-  Measurement.cpp
   PlanChart.cpp
   Report.cpp
   Tables.cpp

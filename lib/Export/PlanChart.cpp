@@ -11,7 +11,8 @@
 
 using namespace tuner;
 
-charts::Span tuner::describeJob(JobOp job) {
+/// Says what the job is, and leaves the times at 0.
+static charts::Span describeJob(JobOp job) {
   std::optional<planning::Task> task = getTask(job);
   return {task, task ? "" : stringifyEnum(job.getBindOp().getKind()).str()};
 }

@@ -8,9 +8,6 @@
 
 namespace tuner {
 
-/// Says what the job is, and leaves the times at 0.
-charts::Span describeJob(JobOp job);
-
 /// Without the tables.
 FailureOr<charts::Chart> chartPlan(PlanOp plan, const Prediction &prediction);
 

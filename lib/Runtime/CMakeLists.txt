@@ -3,14 +3,17 @@ add_tuner_library(TunerRuntime PLAIN
   Attention.cpp
   AttentionBlock.cpp
   AttentionGradient.cpp
+  Bundle.cpp
   Checkpoint.cpp
   Conversion.cpp
   Convolution.cpp
   Dataset.cpp
+  Encoding.cpp
   InProcessTransport.cpp
   Indexing.cpp
   Launcher.cpp
   Loading.cpp
+  MachineCode.cpp
   Matmul.cpp
   MaxPool.cpp
   Memory.cpp
@@ -26,7 +29,7 @@ add_tuner_library(TunerRuntime PLAIN
   Softmax.cpp
   TopK.cpp
   Trainer.cpp
-  LINK TunerStorage Tuner::oneDNN)
+  LINK TunerStorage Tuner::oneDNN ${CMAKE_DL_LIBS})
 
 # Honours `#pragma omp simd` without linking a second OpenMP runtime.
 target_compile_options(TunerRuntime PRIVATE -fopenmp-simd)

@@ -70,6 +70,10 @@ static void withOrigin(const Launch &launch, const Action &action) {
 
 Launcher::Launcher(const Executable &executable, std::span<const Stage> stages)
     : executable(executable), routines(executable.routines.size()) {
+  if (executable.machineCode.instructions > findInstructionSet())
+    throw storage::Error("the step was compiled for " +
+                         getName(executable.machineCode.instructions) +
+                         ", which this CPU does not have");
   std::set<size_t> used;
   for (const Stage &stage : stages)
     for (const Job &job : stage.jobs)

@@ -57,6 +57,12 @@ TensorView findRows(TensorSource &data, const NamedTensor &input) {
   return view;
 }
 
+TensorView findWhole(TensorSource &source, const NamedTensor &tensor) {
+  TensorView view = findByName(source, tensor.name);
+  checkType(source, tensor.name, view.type, tensor.type);
+  return view;
+}
+
 void loadTensor(TensorSource &source, const std::string &name,
                 const PlacedTensor &tensor, const Mesh &mesh,
                 const Place &place, std::byte *arena) {

@@ -12,6 +12,10 @@ namespace tuner::runtime {
 storage::TensorView findRows(storage::TensorSource &data,
                              const NamedTensor &input);
 
+/// Returns the values of a whole tensor, in a type that widens to its own.
+storage::TensorView findWhole(storage::TensorSource &source,
+                              const NamedTensor &tensor);
+
 /// Reads only the part that the rank at `place` holds, and leaves its padding
 /// as it is. One that is per replica may be stacked on a new first axis.
 void loadTensor(storage::TensorSource &source, const std::string &name,

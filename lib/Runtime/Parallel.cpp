@@ -62,8 +62,9 @@ static void runTeamMember(void *context) noexcept {
 }
 
 void setThreadCount(int threads) {
-  if (threads < 1)
-    throw storage::Error("the number of threads must be positive, not " +
+  if (threads < 1 || threads > kMaxThreads)
+    throw storage::Error("the number of threads must be positive and at most " +
+                         std::to_string(kMaxThreads) + ", not " +
                          std::to_string(threads));
   omp_set_num_threads(threads);
 }

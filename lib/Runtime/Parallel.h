@@ -10,8 +10,6 @@
 
 namespace tuner::runtime {
 
-int getThreadCount();
-
 /// Returns 1 or the size of the pool, for work that takes about as long as a
 /// visit to this many elements.
 int chooseThreads(int64_t elements);

@@ -211,6 +211,28 @@ FolderLock::FolderLock(const fs::path &folder) {
 
 FolderLock::~FolderLock() { ::close(descriptor); }
 
+static bool isSameFile(const fs::path &lhs, const fs::path &rhs) {
+  std::error_code error;
+  if (lhs.empty() || lhs == "-" || rhs.empty())
+    return false;
+  if (fs::exists(lhs, error))
+    return fs::is_regular_file(lhs, error) && fs::equivalent(lhs, rhs, error);
+  return fs::absolute(lhs).lexically_normal() ==
+         fs::absolute(rhs).lexically_normal();
+}
+
+void checkDistinct(const std::vector<std::string> &outputs,
+                   const std::vector<std::string> &inputs) {
+  std::vector<std::string> taken = inputs;
+  for (const std::string &output : outputs) {
+    for (const std::string &other : taken)
+      if (isSameFile(output, other))
+        throw Error("will not write " + output +
+                    ", which this command also needs for something else");
+    taken.push_back(output);
+  }
+}
+
 void checkWritable(const fs::path &path) {
   const Target target = inspectTarget(path);
   if (target.stream || target.isSpecial)

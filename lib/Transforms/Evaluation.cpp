@@ -1,6 +1,7 @@
 #include "tuner/Transforms/Evaluation.h"
 
 #include "tuner/IR/TensorBuilder.h"
+#include "tuner/Runtime/Executable.h"
 
 #include <cmath>
 
@@ -137,8 +138,9 @@ static void countLabels(BindOp binding, Block &body, MeshAxes replicas) {
       b.sumOverRanks({count(isCorrect), count(isCounted)}, replicas);
 
   OpBuilder slots(binding);
-  for (auto [name, number] :
-       llvm::zip_equal(std::array{kCorrectLabels, kCountedLabels}, counts)) {
+  for (auto [name, number] : llvm::zip_equal(
+           std::array{runtime::kCorrectLabels, runtime::kCountedLabels},
+           counts)) {
     Value term = b.cast(number, builder.getF64Type());
     Value slot = SlotOp::create(slots, b.getLoc(), SlotKind::State,
                                 slots.getStringAttr(name), typeOf(term));

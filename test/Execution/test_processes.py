@@ -245,3 +245,13 @@ def test_processes_save_evaluate_and_resume(job):
     assert report["loss"] == whole["loss"][1:]
     assert report["evaluations"] == whole["evaluations"][1:]
     assert outputs["save-state"] == expected["save-state"]
+
+
+def test_processes_run_a_bundle(job):
+    job.outputs = {flag: OUTPUTS[flag] for flag in ("report", "save-state")}
+    _, expected, _ = job.take_outputs(job.saving())
+    command = job.saving(plan=job.tuner.bundle(job.plan))
+    command[0] = job.tuner.binaries / "tuner-runner"
+    _, outputs, messages = job.take_outputs(mpirun((3, command)))
+    assert outputs == expected
+    assert messages.count("in the mean of the ranks") == 1

@@ -7,6 +7,8 @@ import pytest
 from harness import networks, oracle
 from harness.driver import split
 from harness.graph import Graph
+from harness.refusals import refused
+from harness.transformer import Transformer
 
 ROWS = 14
 
@@ -97,3 +99,37 @@ def test_compare_prints_the_relative_difference_of_each_gradient(tuner):
         numbers = re.findall(r"\d+\.?\d*(?:e[-+]?\d+)?", line.replace(name, ""))
         difference = oracle.relative_error(actual[name], expected[name])
         assert pytest.approx(difference, rel=0.1) in [float(each) for each in numbers], line
+
+
+def test_the_breakdown_accounts_for_the_last_step(tuner):
+    graph = Transformer().build(rows=4).graph
+    result = tuner.train(graph, loss="cross-entropy", run_flags=["--breakdown=3"], steps=2)
+    kinds, launches = (
+        [line.split() for line in table.splitlines()]
+        for table in tuner.messages.split("the last step:\n")[1].split("its costliest launches:\n")
+    )
+    assert {"matmuls", "attention", "kernels", "optimizer"} <= {row[-1] for row in kinds}
+    total = sum(float(row[0]) for row in kinds)
+    assert total == pytest.approx(1e3 * result.report["step_seconds"][-1], abs=0.05)
+    times = [float(row[0]) for row in launches]
+    assert len(times) == 3
+    assert times == sorted(times, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--step=3", "no flag --step"),
+        ("--steps=3x", "whole number"),
+        ("--seed=-1", "whole number"),
+        ("--steps=99999999999999999999", "whole number"),
+        ("--report=", "needs a value"),
+        ("--threads", "needs a value"),
+        ("--resume=no", "takes no value"),
+        ("--isa=neon", "avx2 or native"),
+        ("second.mlir", "one file"),
+    ],
+)
+def test_a_bad_flag_is_named(tuner, flag, cause):
+    with refused(cause):
+        tuner.call("tuner-run", "step.mlir", "--data", "rows.npz", flag)

@@ -99,7 +99,8 @@ def fuzz(reader, seconds):
         folder / "corpus",
     ]
     with tempfile.TemporaryDirectory() as scratch:
-        environment = os.environ | {"TUNER_FUZZ": reader}
+        # MLIR's library is not instrumented, so its allocators must not be poisoned.
+        environment = os.environ | {"TUNER_FUZZ": reader, "ASAN_OPTIONS": "allow_user_poisoning=0"}
         done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True)
     (folder / "log").write_bytes(done.stderr)
     print(f"{reader}: {done.stderr.decode(errors='replace').splitlines()[-1]}", flush=True)

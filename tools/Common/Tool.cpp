@@ -115,24 +115,7 @@ void tuner::writeOutput(StringRef path, StringRef content) {
 
 void tuner::checkDistinct(ArrayRef<std::string> outputs,
                           ArrayRef<std::string> inputs) {
-  namespace fs = std::filesystem;
-  auto isSame = [](const fs::path &lhs, const fs::path &rhs) {
-    std::error_code error;
-    if (lhs.empty() || lhs == "-" || rhs.empty())
-      return false;
-    if (fs::exists(lhs, error))
-      return fs::is_regular_file(lhs, error) && fs::equivalent(lhs, rhs, error);
-    return fs::absolute(lhs).lexically_normal() ==
-           fs::absolute(rhs).lexically_normal();
-  };
-  for (auto [index, output] : llvm::enumerate(outputs))
-    for (const std::string &other :
-         llvm::concat<const std::string>(inputs, outputs.take_front(index)))
-      if (isSame(output, other))
-        throw storage::Error(
-            llvm::formatv("will not write {0}, which this command also needs "
-                          "for something else",
-                          output));
+  storage::checkDistinct(outputs, inputs);
 }
 
 static void printDiagnostic(const Diagnostic &diagnostic) {

@@ -28,8 +28,7 @@ std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path);
 /// it cannot.
 void writeOutput(StringRef path, StringRef content);
 
-/// Throws if two of the `outputs`, or one of them and one of the `inputs`, are
-/// the same file. Ignores empty paths and `-`.
+/// As in `storage`, where a single path does not pass for a list.
 void checkDistinct(ArrayRef<std::string> outputs, ArrayRef<std::string> inputs);
 
 /// Has diagnostics that point into a model, and not at a line of text, say

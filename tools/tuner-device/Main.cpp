@@ -1,8 +1,10 @@
 // Shows the built-in devices, and what mixed precision would do on one.
 
 #include "Common/Tool.h"
+#include "tuner-device/Calibration.h"
 #include "tuner/Precision/Passes.h"
-#include "tuner/Storage/Tensors.h"
+#include "tuner/Runtime/Trainer.h"
+#include "tuner/Storage/Files.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -16,6 +18,7 @@ constexpr StringLiteral kOverview =
 Examples:
   tuner-device                               the built-in devices
   tuner-device a100 > mine.yaml              a description, to edit
+  tuner-device --calibrate -o cpu.yaml       one of this CPU, from measurements
   tuner-device xpu2 --dtype=fp16 --level=O1  the lists that --amp-fp16 would use
   tuner-device --file=mine.yaml --dtype=bf16
 )";
@@ -33,6 +36,13 @@ struct Flags {
                               cl::CommaSeparated};
   cl::list<std::string> deny{"deny", cl::desc("As the pass's deny="),
                              cl::CommaSeparated};
+  cl::opt<bool> calibrate{"calibrate", cl::desc("Measure this CPU")};
+  cl::opt<int> threads{
+      "threads",
+      cl::desc("The threads of a rank, for --calibrate (default: one a core)"),
+      cl::value_desc("N")};
+  cl::opt<std::string> output{"o", cl::desc("Output file"),
+                              cl::value_desc("file"), cl::init("-")};
 };
 } // namespace
 
@@ -87,20 +97,35 @@ static MixedPrecisionOptions readOptions(const Flags &flags) {
           {flags.deny.begin(), flags.deny.end()}};
 }
 
+static FailureOr<Device> getDevice(const Flags &flags, Location loc) {
+  if (int{flags.calibrate} + int{!flags.name.empty()} +
+          int{!flags.file.empty()} !=
+      1)
+    throw storage::Error(
+        "give either a built-in device's name or --file or --calibrate");
+  if (!flags.calibrate)
+    return flags.file.empty() ? Device::getBuiltin(flags.name, loc)
+                              : Device::readFile(flags.file, loc.getContext());
+  if (flags.output != "-")
+    storage::checkWritable(flags.output.getValue());
+  return calibrate(*loc.getContext(), flags.threads.getNumOccurrences() > 0
+                                          ? flags.threads
+                                          : runtime::getThreadCount());
+}
+
 static LogicalResult show(const Flags &flags, raw_ostream &stream) {
   Workspace workspace;
   Location loc = UnknownLoc::get(&workspace.getContext());
   bool wantsLists = !flags.type.empty() ||
                     flags.level.getNumOccurrences() > 0 ||
                     !flags.allow.empty() || !flags.deny.empty();
-  if (flags.name.empty() && flags.file.empty() && !wantsLists)
+  if (flags.threads.getNumOccurrences() > 0 && !flags.calibrate)
+    throw storage::Error("--threads needs --calibrate");
+  if (flags.name.empty() && flags.file.empty() && !flags.calibrate &&
+      !wantsLists)
     return listDevices(loc, stream);
-  if (flags.name.empty() == flags.file.empty())
-    throw storage::Error("give either a built-in device's name or --file");
 
-  FailureOr<Device> device =
-      flags.file.empty() ? Device::getBuiltin(flags.name, loc)
-                         : Device::readFile(flags.file, loc.getContext());
+  FailureOr<Device> device = getDevice(flags, loc);
   if (failed(device))
     return failure();
   if (!wantsLists) {
@@ -118,11 +143,12 @@ int main(int argc, char **argv) {
     dropLibraryFlags();
     Flags flags;
     cl::ParseCommandLineOptions(argc, argv, kOverview);
+    checkDistinct(flags.output.getValue(), flags.file.getValue());
     std::string output;
     llvm::raw_string_ostream stream(output);
     if (failed(show(flags, stream)))
       return failure();
-    writeOutput("-", output);
+    writeOutput(flags.output, output);
     return success();
   });
 }

@@ -1,2 +1,1 @@
-add_tuner_tool(tuner-run Data.cpp Flags.cpp Main.cpp Results.cpp Step.cpp Team.cpp Training.cpp
-  LINK TunerCodegen TunerExport TunerImport TunerPipeline TunerRuntime)
+add_tuner_tool(tuner-run Main.cpp LINK TunerBundling TunerDriver TunerImport TunerPipeline)

@@ -1,163 +1,111 @@
 // Compiles a program or plan for this CPU, and trains with it.
 
-#include "tuner-run/Training.h"
+#include "Common/Bundling.h"
+#include "Common/Tool.h"
+#include "Driver/Driver.h"
 #include "tuner/Import/Onnx.h"
-#include "tuner/Storage/Files.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "tuner/Pipeline/Passes.h"
+#include "tuner/Transforms/RangeProbes.h"
+#include "llvm/Config/llvm-config.h"
 
 using namespace tuner;
 
-constexpr StringLiteral kOverview =
-    R"(tuner-run: trains with a program or a plan. It runs all ranks in this process,
-or under mpirun or srun one rank a process.
+constexpr const char *kOverview =
+    R"(OVERVIEW: tuner-run: trains with a program, a plan or a bundle. It runs all ranks in
+this process, or under mpirun or srun one rank a process.
 
 Example:
   tuner-run plan.mlir --data=batch.safetensors --steps=10 --report=run.json
   tuner-run plan.mlir --data=shards --eval-data=held_out.npz --epochs=3 \
       --checkpoint=run --resume --save=tuned.onnx
   mpirun -n 4 tuner-run plan.mlir --data=batch.safetensors --steps=10
+
+USAGE: tuner-run [options] <program, plan or bundle>
 )";
 
-/// The gradients of the first step's rows, for which a loss scaler may have to
-/// lower its scale first.
-static runtime::Gradients computeFirstGradients(Step &step) {
-  constexpr int kMaxTries = 256;
-  runtime::Gradients gradients;
-  for (int tries = 0; tries < kMaxTries; ++tries) {
-    runtime::StepResult result = step.getTrainer().step(&gradients);
-    checkLoss(result, 1);
-    if (!result.isSkipped)
-      break;
-    step.getTrainer().setPosition({});
-  }
-  checkFinite(gradients);
-  return gradients;
-}
+namespace {
 
-static LogicalResult compare(const Flags &flags, Step &step,
-                             const Step::Sources &sources, Team &team) {
-  std::unique_ptr<Step> other = Step::load(flags.compare, flags, sources, team);
-  if (!other)
-    return failure();
-  int64_t rows = step.getTrainer().getRowsPerStep();
-  int64_t otherRows = other->getTrainer().getRowsPerStep();
-  if (rows != otherRows)
-    throw storage::Error(llvm::formatv("cannot compare: a step of {0} takes "
-                                       "{1} rows, and one of {2} takes {3}",
-                                       flags.input.getValue(), rows,
-                                       flags.compare.getValue(), otherRows));
-  runtime::Gradients reference = computeFirstGradients(*other);
-  printComparison(computeFirstGradients(step), reference, llvm::outs());
-  return success();
-}
-
-static void writeTensors(const std::string &path,
-                         const runtime::Tensors &tensors) {
-  storage::writeSafetensors(path == "-" ? "/dev/stdout" : path,
-                            runtime::viewTensors(tensors));
-}
-
-/// Writes nothing until all processes have handed in their parts. Returns the
-/// signal that stopped the run, or 0.
-static int trainAndSave(const Flags &flags, Step &step, Team &team) {
-  runtime::Gradients gradients;
-  History history = train(flags, step, team,
-                          isGiven(flags.saveGradients) ? &gradients : nullptr);
-  bool saves = isGiven(flags.save) && history.signal == 0;
-  runtime::Tensors weights =
-      saves ? step.collectParameters() : runtime::Tensors();
-  runtime::Tensors state =
-      isGiven(flags.saveState) ? step.collectState() : runtime::Tensors();
-  Ranges ranges = step.collectRanges();
-  std::vector<std::vector<std::array<double, 2>>> times;
-  if (timesLaunches(flags))
-    times = step.getTrainer().collectLaunchTimes();
-  team.together([&] {
-    checkFinite(gradients);
-    runtime::checkWorthSaving(weights, flags.save.getValue());
-  });
-
-  team.together([&] {
-    if (!team.isLeader())
-      return;
-    if (saves && savesOnnx(flags))
-      saveOnnx(step.getModel(), runtime::viewTensors(weights),
-               flags.save.getValue());
-    else if (saves)
-      writeTensors(flags.save, weights);
-    if (isGiven(flags.saveGradients))
-      writeOutput(flags.saveGradients, encodeGradients(gradients));
-    if (isGiven(flags.saveState))
-      writeTensors(flags.saveState, state);
-    if (isGiven(flags.recordRanges))
-      writeOutput(flags.recordRanges, encodeRanges(ranges));
-    if (isGiven(flags.profile))
-      writeOutput(flags.profile, step.getLaunches().encodeProfile(times));
-    if (isGiven(flags.trace))
-      writeOutput(flags.trace, step.getLaunches().encodeTrace(times));
-    if (isGiven(flags.report))
-      writeOutput(flags.report, encodeReport(history));
-  });
-  return history.signal;
-}
-
-/// Returns null if the run starts from the beginning.
-static std::unique_ptr<storage::TensorSource> openCheckpoint(const Flags &flags,
-                                                             const Team &team) {
-  std::filesystem::path path = getCheckpointPath(flags);
-  checkDistinct(listOutputs(flags), path.string());
-  if (team.isLeader())
-    storage::checkWritable(path);
-  if (!std::filesystem::exists(path))
-    return nullptr;
-  if (!flags.resume)
-    throw storage::Error(llvm::formatv(
-        "'{0}' exists; give --resume to go on from it, or another folder",
-        path.string()));
-  return storage::openSafetensors(path);
-}
-
-static LogicalResult run(const Flags &flags, Team &team, int &signal) {
-  Step::Sources sources;
-  std::optional<storage::FolderLock> lock;
-  team.together([&] {
-    checkFlags(flags, team);
-    sources.data.open(flags.data, listOutputs(flags));
-    sources.evalData.open(flags.evalData, listOutputs(flags));
-    if (isGiven(flags.checkpoint) && team.isLeader())
-      lock.emplace(flags.checkpoint.getValue());
-    if (isGiven(flags.checkpoint))
-      sources.checkpoint = openCheckpoint(flags, team);
-  });
-  if (team.hasSeveral()) {
-    checkAgreement(flags, team);
-    team.requireSame("checkpoint", sources.checkpoint ? "one" : "none");
+class Compiler final : public Frontend {
+public:
+  std::optional<runtime::Bundle> compile(const std::string &path,
+                                         const Flags &flags) override {
+    Workspace workspace;
+    OwningOpRef<ModuleOp> module = workspace.parse(path);
+    if (!module)
+      return std::nullopt;
+    FailureOr<PlanOp> plan = getOrBuildPlan(*module, "tuner-run");
+    if (failed(plan))
+      return std::nullopt;
+    CompileOptions options;
+    options.instructions = std::min(options.instructions,
+                                    flags.isa.value_or(options.instructions));
+    return compileBundle(*plan, path, options, !flags.evalData.empty(), [&] {
+      if (!flags.recordRanges.empty())
+        probes = addRangeProbes(*plan);
+    });
   }
 
-  if (flags.isa == InstructionSet::AVX2)
-    runtime::restrictToAVX2();
-  if (isGiven(flags.threads))
-    runtime::setThreadCount(static_cast<int>(flags.threads));
-  std::unique_ptr<Step> step = Step::load(flags.input, flags, sources, team);
-  if (!step)
-    return failure();
-  // The mapping would keep the file's space after it has been replaced.
-  sources.checkpoint.reset();
-  if (isGiven(flags.compare))
-    return compare(flags, *step, sources, team);
-  team.abortOnError([&] { signal = trainAndSave(flags, *step, team); });
-  return success();
-}
+  std::unique_ptr<storage::TensorSource>
+  openWeights(const std::string &path) override {
+    return tuner::openWeights(path);
+  }
+  std::vector<std::string> listWeightFiles(const std::string &path) override {
+    return tuner::listWeightFiles(path);
+  }
+  void checkOnnxTemplate(const std::string &model,
+                         const std::vector<std::string> &weights) override {
+    tuner::checkOnnxTemplate(model, weights);
+  }
+  void saveOnnx(const std::string &model, const storage::TensorViews &weights,
+                const std::string &output) override {
+    tuner::saveOnnx(model, weights, output);
+  }
+
+  std::string takeRanges(runtime::Trainer &trainer,
+                         const runtime::Executable &executable,
+                         runtime::Tensors &state) override {
+    std::map<std::pair<int64_t, StringRef>, const runtime::PlacedTensor *>
+        slots;
+    for (auto [index, stage] : llvm::enumerate(executable.stages))
+      for (const runtime::PlacedTensor &slot : stage.state)
+        slots[{index, slot.name}] = &slot;
+
+    Ranges ranges;
+    for (const RangeProbe &probe : probes) {
+      auto take = [&](const std::string &label) {
+        double number = 0;
+        const runtime::PlacedTensor &slot = *slots.at({probe.stage, label});
+        llvm::copy(trainer.collectState(probe.stage, slot).bytes,
+                   reinterpret_cast<std::byte *>(&number));
+        state.erase("state." + label);
+        return number;
+      };
+      // Of several values with one key, the extremes count.
+      Range &range = ranges[probe.key];
+      range.largest = std::max(range.largest, take(probe.largest));
+      double sum = take(probe.sum);
+      double typical = sum / take(probe.count);
+      if (typical > 0 && (range.typical == 0 || typical < range.typical))
+        range.typical = std::min(typical, range.largest);
+    }
+    return encodeRanges(ranges);
+  }
+
+private:
+  std::vector<RangeProbe> probes;
+};
+
+} // namespace
 
 int main(int argc, char **argv) {
-  int signal = 0;
-  int status = runTool("tuner-run", argc, argv, [&] {
-    dropLibraryFlags();
-    Flags flags;
-    cl::ParseCommandLineOptions(argc, argv, kOverview);
-    Team team;
-    return team.run([&] { return run(flags, team, signal); });
+  int status = EXIT_FAILURE;
+  runTool("tuner-run", argc, argv, [&] {
+    Compiler compiler;
+    status = drive({argv + 1, argv + argc},
+                   {kOverview, "tuner-run " TUNER_VERSION
+                               " (MLIR " LLVM_VERSION_STRING ")"},
+                   compiler);
+    return success();
   });
-  // As a shell reports a process that the signal has ended.
-  return status == EXIT_SUCCESS && signal != 0 ? 128 + signal : status;
+  return status;
 }

@@ -1,1 +1,1 @@
-add_tuner_tool(tuner-translate Main.cpp LINK TunerExport TunerImport TunerPipeline)
+add_tuner_tool(tuner-translate Main.cpp LINK TunerBundling TunerExport TunerImport TunerPipeline)

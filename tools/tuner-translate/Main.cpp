@@ -1,5 +1,6 @@
 // Translates models into programs, and programs into reports.
 
+#include "Common/Bundling.h"
 #include "Common/Tool.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "tuner/Export/Linalg.h"
@@ -14,12 +15,13 @@ using namespace tuner;
 namespace cl = llvm::cl;
 
 constexpr StringLiteral kOverview =
-    R"(tuner-translate: imports a model, or describes a program or plan.
+    R"(tuner-translate: imports a model, or describes or compiles a program or plan.
 
 Examples:
   tuner-translate --import-onnx model.onnx --micro-batch-size=2 \
       --loss=cross-entropy --optimizer=adamw --lr=1e-3 -o step.mlir
   tuner-translate --export-html plan.mlir -o plan.html
+  tuner-translate --export-bundle plan.mlir -o step.bundle
 )";
 
 namespace {
@@ -28,7 +30,7 @@ enum class ActionIndex : uint8_t {};
 
 struct Action {
   StringLiteral flag, description;
-  /// Null for an import.
+  /// Null for an import and for a bundle.
   LogicalResult (*write)(PlanOp, raw_ostream &);
 };
 
@@ -53,6 +55,7 @@ constexpr std::array kActions = std::to_array<Action>({
     {"export-linalg", "The sub-programs as functions in upstream dialects",
      exportLinalg},
     {"export-jobs", "How a step calls those functions, as JSON", exportJobs},
+    {"export-bundle", "The step as machine code, for tuner-runner", nullptr},
 });
 
 /// Makes each action a flag, whose value is its place in `kActions`.
@@ -137,6 +140,22 @@ struct Flags {
   cl::opt<bool> emitBytecode{"emit-bytecode",
                              cl::desc("Write bytecode instead of text"),
                              cl::cat(import)};
+
+  cl::OptionCategory bundle{"Bundle options"};
+  cl::opt<runtime::InstructionSet> isa{
+      "isa", cl::desc("Instructions to use (default: all that this CPU has)"),
+      cl::init(runtime::findInstructionSet()), cl::cat(bundle),
+      cl::values(
+          clEnumValN(runtime::InstructionSet::SSE2, "sse2", "x86-64"),
+          clEnumValN(runtime::InstructionSet::AVX2, "avx2", "x86-64-v3"),
+          clEnumValN(runtime::InstructionSet::AVX512, "avx512", "x86-64-v4"))};
+  cl::opt<std::string> weights{
+      "weights",
+      cl::desc("A file of tensors, or a model (default: the imported one)"),
+      cl::value_desc("file"), cl::cat(bundle)};
+  cl::opt<bool> noWeights{"no-weights",
+                          cl::desc("Leave them to the runner's --weights"),
+                          cl::cat(bundle)};
 };
 
 } // namespace
@@ -216,22 +235,62 @@ static LogicalResult importModel(const Flags &flags, const Action &action,
   return success();
 }
 
-static LogicalResult describe(const Flags &flags, const Action &action,
-                              raw_ostream &stream) {
-  for (const auto &[name, option] : cl::getRegisteredOptions())
-    if (option->getNumOccurrences() > 0 &&
-        llvm::is_contained(option->Categories, &flags.import))
-      throw storage::Error(
-          llvm::formatv("--{0} needs --import-onnx or --import-paddle", name));
+static LogicalResult exportBundle(PlanOp plan, const Flags &flags) {
+  if (flags.noWeights && !flags.weights.empty())
+    throw storage::Error("give --weights or --no-weights, not both");
+  std::optional<runtime::Bundle> bundle =
+      compileBundle(plan, flags.input, {flags.isa}, /*evaluates=*/true);
+  if (!bundle)
+    return failure();
+  std::string source =
+      flags.weights.empty() ? bundle->model : flags.weights.getValue();
+  if (llvm::sys::fs::exists(flags.output))
+    for (const std::string &needed : {source, bundle->model})
+      checkDistinct(flags.output.getValue(), listWeightFiles(needed));
+  std::unique_ptr<storage::TensorSource> weights;
+  if (!flags.noWeights && !source.empty())
+    weights = openWeights(source);
+  runtime::writeBundle(flags.output == "-" ? "/dev/stdout"
+                                           : flags.output.getValue(),
+                       *bundle, weights.get());
+  return success();
+}
+
+static LogicalResult withPlan(const Flags &flags,
+                              function_ref<LogicalResult(PlanOp)> use) {
   Workspace workspace;
   workspace.getContext().allowUnregisteredDialects(flags.allowsUnregistered);
   OwningOpRef<ModuleOp> module = workspace.parse(flags.input);
   if (!module)
     return failure();
   FailureOr<PlanOp> plan = getOrBuildPlan(*module, "tuner-translate");
-  if (failed(plan))
+  return failed(plan) ? failure() : use(*plan);
+}
+
+static void refuseFlags(const cl::OptionCategory &category, StringRef needed) {
+  for (const auto &[name, option] : cl::getRegisteredOptions())
+    if (option->getNumOccurrences() > 0 &&
+        llvm::is_contained(option->Categories, &category))
+      throw storage::Error(llvm::formatv("--{0} needs {1}", name, needed));
+}
+
+static LogicalResult translate(const Flags &flags, const Action &action) {
+  bool imports = action.flag.starts_with("import");
+  if (!imports)
+    refuseFlags(flags.import, "--import-onnx or --import-paddle");
+  if (!imports && !action.write)
+    return withPlan(flags,
+                    [&](PlanOp plan) { return exportBundle(plan, flags); });
+  refuseFlags(flags.bundle, "--export-bundle");
+
+  std::string output;
+  llvm::raw_string_ostream stream(output);
+  auto write = [&](PlanOp plan) { return action.write(plan, stream); };
+  if (failed(imports ? importModel(flags, action, stream)
+                     : withPlan(flags, write)))
     return failure();
-  return action.write(*plan, stream);
+  writeOutput(flags.output, output);
+  return success();
 }
 
 int main(int argc, char **argv) {
@@ -244,15 +303,7 @@ int main(int argc, char **argv) {
       throw storage::Error("give --import-onnx, --import-paddle, or one of the "
                            "--export flags in --help");
     checkDistinct(flags.output.getValue(), flags.input.getValue());
-
-    std::string output;
-    llvm::raw_string_ostream stream(output);
-    const Action &action =
-        kActions[llvm::to_underlying(flags.action.getValue())];
-    if (failed(action.write ? describe(flags, action, stream)
-                            : importModel(flags, action, stream)))
-      return failure();
-    writeOutput(flags.output, output);
-    return success();
+    return translate(flags,
+                     kActions[llvm::to_underlying(flags.action.getValue())]);
   });
 }

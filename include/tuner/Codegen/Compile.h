@@ -1,4 +1,4 @@
-// Compiles a plan for this machine's CPU.
+// Compiles a plan for a CPU.
 
 #ifndef TUNER_CODEGEN_COMPILE_H
 #define TUNER_CODEGEN_COMPILE_H
@@ -9,8 +9,7 @@
 namespace tuner {
 
 struct CompileOptions {
-  /// Generates code for AVX2 even if the CPU has more.
-  bool restrictToAVX2 = false;
+  runtime::InstructionSet instructions = runtime::findInstructionSet();
 };
 
 /// Returns the step as launches on one arena a rank, or reports what cannot

@@ -55,6 +55,11 @@ struct Device {
   std::optional<double> networkBandwidth;
   /// The share of the rates that the best contraction reaches.
   std::optional<double> bestShare;
+  /// What attention reaches in any type, in FLOP/s, and the share of a matmul's
+  /// rate that a convolution reaches.
+  std::optional<double> attentionRate, convolutionShare;
+  /// The simple operations on one element that fused kernels do in a second.
+  std::optional<double> pointwiseRate;
   /// The share of a transfer during which the device can compute.
   std::optional<double> linkOverlap;
   TypeSupport fp16, bf16;

@@ -1,10 +1,13 @@
-// A compiled training step, as plain data.
+// A compiled training step, as plain data. Bundles store it by the names of the
+// members and the numbers of enumerators and alternatives, so add at the end.
 
 #ifndef TUNER_RUNTIME_EXECUTABLE_H
 #define TUNER_RUNTIME_EXECUTABLE_H
 
+#include "tuner/Planning/Schedule.h"
 #include "tuner/Runtime/Launch.h"
 #include "tuner/Runtime/Layout.h"
+#include "tuner/Runtime/MachineCode.h"
 
 #include <memory>
 
@@ -40,6 +43,9 @@ struct Job {
   /// An index into `Executable::routines`.
   size_t routine = 0;
   std::vector<Offset> buffers;
+  /// What is not a task of the schedule has a name, such as `optimizer`.
+  std::optional<planning::Task> task;
+  std::string name;
 };
 
 /// Runs the launches `[begin, end)` of one of `Stage::jobs`.
@@ -167,7 +173,14 @@ struct Stage {
   std::vector<Instruction> instructions;
 };
 
+/// The f64 state in which a step that evaluates a cross entropy counts.
+inline constexpr const char *kCorrectLabels = "correct";
+inline constexpr const char *kCountedLabels = "counted";
+
 struct Executable {
+  /// Makes `kernels` from `machineCode`, or throws.
+  void loadKernels();
+
   /// The tensors of the data, each with the rows of one micro-batch.
   std::vector<NamedTensor> inputs;
   /// For each replica.
@@ -178,8 +191,9 @@ struct Executable {
   std::vector<Routine> routines;
   std::vector<Stage> stages;
   std::vector<KernelFunction> kernels;
-  /// Keeps the kernels' code in memory.
-  std::shared_ptr<void> code;
+  MachineCode machineCode;
+  /// Keeps the kernels in memory.
+  std::shared_ptr<void> loadedCode;
 };
 
 } // namespace tuner::runtime

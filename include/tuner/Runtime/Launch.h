@@ -145,14 +145,22 @@ struct TopK {
   int64_t rows = 1, size = 0, count = 0;
 };
 
+/// What the cost model makes of a launch.
+struct Cost {
+  /// Names it in a profile.
+  std::string key;
+  double flops = 0, bytes = 0;
+};
+
 struct Launch {
   std::variant<KernelCall, Copy, Matmul, Convolution, MaxPool, Attention,
                AttentionGradient, Gather, ScatterAdd, CheckLabels, CumSum, TopK>
       work;
   /// Numbers of the routine's buffers.
   std::vector<size_t> operands;
-  /// Where in the user's model this comes from, for error messages.
+  /// Where in the user's model this comes from, for messages.
   std::string origin;
+  Cost cost;
 };
 
 } // namespace tuner::runtime

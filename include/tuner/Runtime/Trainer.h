@@ -16,6 +16,8 @@ class Processes;
 /// Sets the size of the process's pool. By default it has a thread for each
 /// core that the process may use.
 void setThreadCount(int threads);
+int getThreadCount();
+constexpr int kMaxThreads = 1024;
 
 /// Keeps the contraction library to AVX2. Call it before creating a `Trainer`.
 void restrictToAVX2();

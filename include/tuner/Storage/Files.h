@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace tuner::storage {
 
@@ -29,6 +30,11 @@ private:
 /// Throws `Error` unless `writeFile` could write there, so that a long job can
 /// fail before it starts. Leaves nothing behind.
 void checkWritable(const std::filesystem::path &path);
+
+/// Throws `Error` if two of the `outputs`, or one of them and one of the
+/// `inputs`, are the same file. Ignores empty paths and `-`.
+void checkDistinct(const std::vector<std::string> &outputs,
+                   const std::vector<std::string> &inputs);
 
 /// Replaces the file in one step, or throws `Error` and leaves it as it was.
 void writeFile(const std::filesystem::path &path, std::string_view content);

@@ -7,12 +7,10 @@
 
 namespace tuner {
 
-/// The f64 state in which such a plan counts, if its loss is a cross entropy.
-constexpr StringLiteral kCorrectLabels = "correct", kCountedLabels = "counted";
-
 /// Leaves the jobs and transfers that lead to the loss, on the same stages and
 /// parameters. Dropout is off, batch norms use their running statistics, and no
-/// parameter changes.
+/// parameter changes. A cross entropy counts its labels, in the state
+/// `runtime::kCorrectLabels` and `runtime::kCountedLabels`.
 void reduceToEvaluation(PlanOp plan);
 
 /// The input whose elements are the labels of the loss's cross entropy as they

@@ -105,10 +105,15 @@ class Tuner:
         self.call("tuner-opt", program, *passes, "-o", result)
         return result
 
+    def bundle(self, program, *flags):
+        result = self.path(".bundle")
+        self.call("tuner-translate", "--export-bundle", program, *flags, "-o", result)
+        return result
+
     def describe(self, program):
         return json.loads(self.call("tuner-translate", "--export-report", program))
 
-    def run(self, program, data, *flags, steps=1, shuffle=False):
+    def run(self, program, data, *flags, steps=1, shuffle=False, binary="tuner-run"):
         """Trains on a dict of arrays or on a file. With `steps=None` the flags say how long."""
         if isinstance(data, dict):
             data = self.write_tensors(data)
@@ -119,7 +124,7 @@ class Tuner:
             options.append(f"--steps={steps}")
         if not shuffle:
             options.append("--no-shuffle")
-        self.call("tuner-run", program, *options)
+        self.call(binary, program, *options)
         gradients = tensor_files.decode(saved.read_bytes())
         assert all(name.startswith("grad.") for name in gradients), list(gradients)
         gradients = {name.removeprefix("grad."): values for name, values in gradients.items()}

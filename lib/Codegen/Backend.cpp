@@ -1,5 +1,6 @@
-#include "Codegen/Jit.h"
+#include "Codegen/Backend.h"
 
+#include "Codegen/Linker.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
@@ -20,14 +21,15 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
-#include "llvm/TargetParser/Host.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace tuner;
-namespace orc = llvm::orc;
 
-void tuner::prepareForJit(MLIRContext *context) {
+void tuner::prepareForBackend(MLIRContext *context) {
   context->loadDialect<arith::ArithDialect, func::FuncDialect,
                        LLVM::LLVMDialect, math::MathDialect, scf::SCFDialect,
                        vector::VectorDialect>();
@@ -62,58 +64,54 @@ static LogicalResult lowerToLLVMDialect(ModuleOp module) {
   return passes.run(module);
 }
 
-static llvm::Expected<orc::JITTargetMachineBuilder>
-describeTarget(const CompileOptions &options) {
-  if (!options.restrictToAVX2)
-    return orc::JITTargetMachineBuilder::detectHost();
-  if (!llvm::sys::getHostCPUFeatures().lookup("avx2"))
-    return llvm::createStringError("this CPU does not have AVX2");
-  orc::JITTargetMachineBuilder target{
-      llvm::Triple(llvm::sys::getProcessTriple())};
-  target.setCPU("x86-64-v3");
-  return target;
-}
-
 /// The kernels come vectorised and hoisted, so LLVM's middle end, which would
 /// take longer than its back end, has nothing to add.
-static llvm::Error generateCode(orc::ThreadSafeModule module,
-                                ArrayRef<std::string> names,
-                                const CompileOptions &options,
-                                runtime::Executable &executable) {
+static llvm::Expected<SmallVector<char, 0>>
+generateObject(llvm::Module &module, runtime::InstructionSet instructions) {
+  constexpr std::array kProcessors = {"x86-64", "x86-64-v3", "x86-64-v4"};
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
-  auto target = describeTarget(options);
+  llvm::Triple triple("x86_64-unknown-linux-gnu");
+  std::string message;
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, message);
   if (!target)
-    return target.takeError();
-  auto jit = orc::LLJITBuilder().setJITTargetMachineBuilder(*target).create();
-  if (!jit)
-    return jit.takeError();
-  if (llvm::Error error = (*jit)->addIRModule(std::move(module)))
-    return error;
-  for (const std::string &name : names) {
-    auto address = (*jit)->lookup(name);
-    if (!address)
-      return address.takeError();
-    executable.kernels.push_back(address->toPtr<runtime::KernelFunction>());
-  }
-  executable.code = std::move(*jit);
-  return llvm::Error::success();
+    return llvm::createStringError(message);
+  std::unique_ptr<llvm::TargetMachine> machine(target->createTargetMachine(
+      triple, kProcessors[llvm::to_underlying(instructions)], /*Features=*/"",
+      llvm::TargetOptions(), llvm::Reloc::PIC_));
+  module.setTargetTriple(triple);
+  module.setDataLayout(machine->createDataLayout());
+  for (llvm::Function &function : module)
+    function.setDoesNotThrow();
+
+  SmallVector<char, 0> object;
+  llvm::raw_svector_ostream stream(object);
+  llvm::legacy::PassManager passes;
+  if (machine->addPassesToEmitFile(passes, stream, nullptr,
+                                   llvm::CodeGenFileType::ObjectFile))
+    return llvm::createStringError("LLVM cannot write object files");
+  passes.run(module);
+  return object;
 }
 
-LogicalResult tuner::compileKernels(ModuleOp module,
-                                    ArrayRef<std::string> names,
-                                    const CompileOptions &options,
-                                    runtime::Executable &executable) {
+FailureOr<runtime::MachineCode>
+tuner::compileKernels(ModuleOp module, ArrayRef<std::string> names,
+                      runtime::InstructionSet instructions) {
   if (failed(lowerToLLVMDialect(module)))
     return failure();
-  auto context = std::make_unique<llvm::LLVMContext>();
+  llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> lowered =
-      translateModuleToLLVMIR(module, *context);
+      translateModuleToLLVMIR(module, context);
   if (!lowered)
     return failure();
-  if (llvm::Error error = generateCode({std::move(lowered), std::move(context)},
-                                       names, options, executable))
+  auto object = generateObject(*lowered, instructions);
+  llvm::Expected<runtime::MachineCode> code =
+      object ? linkObject({object->data(), object->size()}, names)
+             : object.takeError();
+  if (!code)
     return emitError(module.getLoc(), "cannot generate code: ")
-           << toString(std::move(error));
-  return success();
+           << toString(code.takeError());
+  code->instructions = instructions;
+  return std::move(*code);
 }

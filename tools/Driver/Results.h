@@ -1,9 +1,9 @@
-// What tuner-run shows and writes.
+// What a run shows and writes.
 
-#ifndef TUNER_TOOLS_TUNER_RUN_RESULTS_H
-#define TUNER_TOOLS_TUNER_RUN_RESULTS_H
+#ifndef TUNER_TOOLS_DRIVER_RESULTS_H
+#define TUNER_TOOLS_DRIVER_RESULTS_H
 
-#include "tuner-run/Step.h"
+#include "Driver/Step.h"
 
 namespace tuner {
 
@@ -12,6 +12,8 @@ struct History {
   std::vector<double> losses, stepSeconds;
   int64_t skippedSteps = 0;
   double compileSeconds = 0;
+  /// 0 if the run has made no step.
+  double lastStepSeconds = 0;
   std::vector<int64_t> peakBytes;
   std::vector<Score> scores;
   /// The one that stopped the run, if any.
@@ -27,11 +29,11 @@ void checkFinite(const runtime::Gradients &gradients);
 /// The safetensors file of `--save-gradients`.
 std::string encodeGradients(const runtime::Gradients &gradients);
 
-/// Prints, for each parameter, the L2 distance of the two gradients over the L2
+/// Lists, for each parameter, the L2 distance of the two gradients over the L2
 /// norm of `reference`'s. Throws if the two have different parameters.
-void printComparison(const runtime::Gradients &gradients,
-                     const runtime::Gradients &reference, raw_ostream &stream);
+std::string describeDifferences(const runtime::Gradients &gradients,
+                                const runtime::Gradients &reference);
 
 } // namespace tuner
 
-#endif // TUNER_TOOLS_TUNER_RUN_RESULTS_H
+#endif // TUNER_TOOLS_DRIVER_RESULTS_H

@@ -1,17 +1,17 @@
 // The files of a data set.
 
-#ifndef TUNER_TOOLS_TUNER_RUN_DATA_H
-#define TUNER_TOOLS_TUNER_RUN_DATA_H
+#ifndef TUNER_TOOLS_DRIVER_DATA_H
+#define TUNER_TOOLS_DRIVER_DATA_H
 
 #include "tuner/Runtime/Trainer.h"
-#include "tuner/Support/LLVM.h"
 
 namespace tuner {
 
 class Data {
 public:
   /// Takes files and folders. Throws if one is among `outputs`, or unreadable.
-  void open(ArrayRef<std::string> paths, ArrayRef<std::string> outputs);
+  void open(const std::vector<std::string> &paths,
+            const std::vector<std::string> &outputs);
 
   const runtime::Shards &getShards() const { return shards; }
 
@@ -19,7 +19,7 @@ public:
   std::string describe(const runtime::Executable &executable) const;
 
   /// Warns if `labels` only repeat another input, which a model can copy.
-  void warnOfCopiedLabels(StringRef labels,
+  void warnOfCopiedLabels(const std::string &labels,
                           const runtime::Executable &executable) const;
 
 private:
@@ -29,4 +29,4 @@ private:
 
 } // namespace tuner
 
-#endif // TUNER_TOOLS_TUNER_RUN_DATA_H
+#endif // TUNER_TOOLS_DRIVER_DATA_H

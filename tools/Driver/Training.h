@@ -1,9 +1,9 @@
 // The loop over the steps, with its progress, evaluations and checkpoints.
 
-#ifndef TUNER_TOOLS_TUNER_RUN_TRAINING_H
-#define TUNER_TOOLS_TUNER_RUN_TRAINING_H
+#ifndef TUNER_TOOLS_DRIVER_TRAINING_H
+#define TUNER_TOOLS_DRIVER_TRAINING_H
 
-#include "tuner-run/Results.h"
+#include "Driver/Results.h"
 
 namespace tuner {
 
@@ -18,4 +18,4 @@ History train(const Flags &flags, Step &step, Team &team,
 
 } // namespace tuner
 
-#endif // TUNER_TOOLS_TUNER_RUN_TRAINING_H
+#endif // TUNER_TOOLS_DRIVER_TRAINING_H

@@ -1,10 +1,11 @@
 // The processes of a run, and how they fail together.
 
-#ifndef TUNER_TOOLS_TUNER_RUN_TEAM_H
-#define TUNER_TOOLS_TUNER_RUN_TEAM_H
+#ifndef TUNER_TOOLS_DRIVER_TEAM_H
+#define TUNER_TOOLS_DRIVER_TEAM_H
 
 #include "tuner/Runtime/Processes.h"
-#include "tuner/Support/LLVM.h"
+
+#include <functional>
 
 namespace tuner {
 
@@ -14,6 +15,9 @@ public:
   using Error::Error;
 };
 
+/// What a message says of an exception.
+std::string describe(const std::exception &error);
+
 /// All processes make the same calls. Without a launcher, the team is this
 /// process alone, and errors pass through as they are.
 class Team {
@@ -22,23 +26,27 @@ public:
 
   /// Null without a launcher.
   runtime::Processes *getProcesses() const { return processes.get(); }
-  bool hasSeveral() const { return processes && processes->getCount() > 1; }
+  int64_t getSize() const {
+    return processes ? static_cast<int64_t>(processes->getCount()) : 1;
+  }
+  bool hasSeveral() const { return getSize() > 1; }
   /// Whether this is the process that shows progress and writes files.
   bool isLeader() const { return !processes || processes->getRank() == 0; }
 
   /// Runs all of the team's work, reports its errors, and ends the team.
-  LogicalResult run(function_ref<LogicalResult()> work);
+  /// Returns the exit status, which is that of `work` if it ends.
+  int run(const std::function<int()> &work);
 
   /// For work in which no process waits for another that may have failed.
   /// Throws a `SharedError` if it throws in any process.
-  void together(function_ref<void()> work);
+  void together(const std::function<void()> &work);
 
   /// For work in which one may. Reports an error that is not shared, and ends
   /// all processes, while the memory that their messages are in still exists.
-  void abortOnError(function_ref<void()> work);
+  void abortOnError(const std::function<void()> &work);
 
   /// Throws a `SharedError` unless all processes give the same `value`.
-  void requireSame(StringRef what, StringRef value);
+  void requireSame(const std::string &what, const std::string &value);
 
 private:
   std::unique_ptr<runtime::Processes> processes;
@@ -46,4 +54,4 @@ private:
 
 } // namespace tuner
 
-#endif // TUNER_TOOLS_TUNER_RUN_TEAM_H
+#endif // TUNER_TOOLS_DRIVER_TEAM_H

@@ -1,28 +1,27 @@
-#include "tuner-run/Training.h"
+#include "Driver/Training.h"
 
-#include "llvm/Support/FormatVariadic.h"
+#include "Driver/Text.h"
 
 #include <atomic>
 #include <cmath>
 #include <csignal>
+#include <iomanip>
 
 using namespace tuner;
 
 std::filesystem::path tuner::getCheckpointPath(const Flags &flags) {
-  return std::filesystem::path(flags.checkpoint.getValue()) /
-         "checkpoint.safetensors";
+  return std::filesystem::path(flags.checkpoint) / "checkpoint.safetensors";
 }
 
 void tuner::checkLoss(const runtime::StepResult &result, int64_t step) {
   if (result.isEmpty)
-    throw SharedError(llvm::formatv(
-        "the loss is NaN at step {0}, since all of its labels are ignored; "
-        "leave such rows out of the data",
-        step));
+    throw SharedError(concat("the loss is NaN at step ", step,
+                             ", since all of its labels are ignored; leave "
+                             "such rows out of the data"));
   if (!std::isfinite(result.loss))
-    throw SharedError(
-        llvm::formatv("the loss is {0} at step {1}",
-                      std::isnan(result.loss) ? "NaN" : "infinite", step));
+    throw SharedError(concat("the loss is ",
+                             std::isnan(result.loss) ? "NaN" : "infinite",
+                             " at step ", step));
 }
 
 // What a process asks of all, since their clocks and signals differ.
@@ -43,26 +42,27 @@ static void catchSignals() {
 
 static int64_t findLastStep(const Flags &flags,
                             const runtime::Trainer &trainer) {
-  if (isGiven(flags.steps))
-    return flags.steps;
+  if (flags.steps)
+    return *flags.steps;
+  int64_t epochs = flags.epochs.value_or(1);
   runtime::Position at = trainer.getPosition();
-  if (at.epoch >= flags.epochs)
+  if (at.epoch >= epochs)
     return at.steps;
   int64_t rows = trainer.getRowsPerStep();
   int64_t steps = 0;
-  if (llvm::MulOverflow<int64_t>(flags.epochs - at.epoch - 1,
-                                 trainer.getStepsPerEpoch(), steps) ||
-      llvm::AddOverflow(
+  if (__builtin_mul_overflow(epochs - at.epoch - 1, trainer.getStepsPerEpoch(),
+                             &steps) ||
+      __builtin_add_overflow(
           steps, at.steps + (rows ? (trainer.getRows() - at.rows) / rows : 1),
-          steps))
+          &steps))
     throw SharedError("--epochs is too large");
   return steps;
 }
 
 static std::string describeDuration(double seconds) {
   auto whole = static_cast<int64_t>(std::min(seconds + 0.5, 1e15));
-  return llvm::formatv("{0}:{1,0+2}:{2,0+2}", whole / 3600, whole / 60 % 60,
-                       whole % 60);
+  return concat(whole / 3600, std::setfill('0'), ":", std::setw(2),
+                whole / 60 % 60, ":", std::setw(2), whole % 60);
 }
 
 namespace {
@@ -76,13 +76,13 @@ public:
                 .compileSeconds = step.getCompileSeconds()} {}
 
   History run(runtime::Gradients *gradients) {
-    if (isGiven(flags.checkpoint))
+    if (!flags.checkpoint.empty())
       catchSignals();
     if (first > 0)
-      say(llvm::formatv("resuming after step {0}{1}", first,
-                        first >= last ? ", with no step left" : ""));
+      say(concat("resuming after step ", first,
+                 first >= last ? ", with no step left" : ""));
     // At the start, it also finds bad rows before there is work to lose.
-    if (isGiven(flags.evalData) && (first == 0 || first >= last))
+    if (!flags.evalData.empty() && (first == 0 || first >= last))
       evaluate();
     bool hasUpdated = false;
     while (trainer.getPosition().steps < last && history.signal == 0)
@@ -105,10 +105,11 @@ private:
     runtime::StepResult result = trainer.step(gradients);
     double seconds = stopwatch.getSeconds();
     int64_t number = trainer.getPosition().steps;
-    if (isGiven(flags.report)) {
+    if (!flags.report.empty()) {
       history.stepSeconds.push_back(seconds);
       history.losses.push_back(result.loss);
     }
+    history.lastStepSeconds = seconds;
     history.skippedSteps += int64_t{result.isSkipped};
     checkLoss(result, number);
     showProgress(number, result, seconds);
@@ -117,17 +118,16 @@ private:
     uint8_t requests = result.requests | (team.hasSeveral() ? 0 : +signalled);
     if (number < last && (requests & (kInterrupted | kTerminated)))
       history.signal = requests & kInterrupted ? SIGINT : SIGTERM;
-    auto isDue = [&](const cl::opt<int64_t> &every, bool byDefault) {
-      return number == last ||
-             (isGiven(every) ? number % every == 0 : byDefault);
+    auto isDue = [&](std::optional<int64_t> every, bool byDefault) {
+      return number == last || (every ? number % *every == 0 : byDefault);
     };
-    if (isGiven(flags.checkpoint) &&
+    if (!flags.checkpoint.empty() &&
         (history.signal != 0 ||
          isDue(flags.checkpointEvery, requests & kCheckpoint)))
       saveCheckpoint();
     if (history.signal != 0)
-      say(llvm::formatv("stopped after step {0}; --resume goes on", number));
-    else if (isGiven(flags.evalData) &&
+      say(concat("stopped after step ", number, "; --resume goes on"));
+    else if (!flags.evalData.empty() &&
              isDue(flags.evalEvery, trainer.getPosition().epoch != epoch))
       evaluate();
     return !result.isSkipped;
@@ -153,10 +153,11 @@ private:
 
   void evaluate() {
     const Score &score = history.scores.emplace_back(step.evaluate());
-    std::string line = llvm::formatv("step {0,6}  evaluation loss {1:f5}",
-                                     score.step, score.loss);
+    std::string line = concat(
+        "step ", std::setw(6), score.step, "  evaluation loss ",
+        std::isnan(score.loss) ? "nan" : formatNumber("%.5f", score.loss));
     if (score.accuracy)
-      line += llvm::formatv("  accuracy {0:P2}", *score.accuracy);
+      line += formatNumber("  accuracy %.2f%%", 100 * *score.accuracy);
     say(line);
   }
 
@@ -165,8 +166,7 @@ private:
                     double seconds) {
     constexpr int64_t kLines = 20;
     if (number != first + 1 && number != last && !result.isSkipped &&
-        number % llvm::divideCeilSigned(last, kLines) != 0 &&
-        sinceLine.getSeconds() < 1)
+        number % (((last - 1) / kLines) + 1) != 0 && sinceLine.getSeconds() < 1)
       return;
     // The first step is slower than the rest.
     double pace =
@@ -176,18 +176,19 @@ private:
     if (number == first + 1)
       sinceFirst = {};
     sinceLine = {};
-    say(llvm::formatv(
-        "step {0,6}/{1}  loss {2,9:f5}  {3,8:f1} ms  {4,7:f1} rows/s  {5} "
-        "left{6}",
-        number, last, result.loss, 1e3 * seconds,
-        static_cast<double>(trainer.getRowsPerStep()) / pace,
-        describeDuration(pace * static_cast<double>(last - number)),
+    say(concat(
+        "step ", std::setw(6), number, "/", last,
+        formatNumber("  loss %9.5f", result.loss),
+        formatNumber("  %8.1f ms", 1e3 * seconds),
+        formatNumber("  %7.1f rows/s  ",
+                     static_cast<double>(trainer.getRowsPerStep()) / pace),
+        describeDuration(pace * static_cast<double>(last - number)), " left",
         result.isSkipped ? "  overflow, no update" : ""));
   }
 
   void say(const std::string &line) const {
     if (team.isLeader())
-      llvm::errs() << line + '\n';
+      printLine(line);
   }
 
   const Flags &flags;

@@ -1,0 +1,1 @@
+add_tuner_tool(tuner-runner PLAIN Main.cpp LINK TunerDriver)
