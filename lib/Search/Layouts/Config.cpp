@@ -142,11 +142,12 @@ int64_t Reader::readOptional(StringRef key, int64_t fallback,
     return fallback;
   if (value->getAsNull())
     return 0;
-  int64_t size = value->getAsInteger().value_or(0);
-  if (size < 1 || size > most)
+  // `getAsInteger` overflows on 2^63 written as a float.
+  double size = value->getAsNumber().value_or(0);
+  if (size < 1 || size > static_cast<double>(most) || size != std::floor(size))
     refuse("'{0}' must be a whole number from 1 to {1}, got {2}", key, most,
            *value);
-  return size;
+  return static_cast<int64_t>(size);
 }
 
 int64_t Reader::readRequired(StringRef key, StringRef usualKey,
