@@ -7,11 +7,22 @@ import platform
 import shlex
 import subprocess
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 Word = str | Path
 
 DEFAULT_BIN = Path(__file__).resolve().parents[1] / "build" / "bin"
+LEARNING_RATE = 1e-3
+
+
+@dataclass(frozen=True)
+class Round:
+    """Some steps from the initial weights, by one side."""
+
+    losses: list[float]
+    step_seconds: list[float]
+    compile_seconds: float = 0.0
 
 
 def make_parser(description: str | None) -> argparse.ArgumentParser:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times a step on two processes of one thread each, in tuner over MPI and in PyTorch over Gloo.
 
-The model is the Llama of step_time.py, in f32, and the method is that script's too. Both sides stay
-on this machine: tuner in shared memory, and PyTorch on the loopback interface.
+The model is the Llama of workloads.py, in f32, and the method is that of step_time.py. Both sides
+stay on this machine: tuner in shared memory, and PyTorch on the loopback interface.
 
 | Layout | PyTorch |
 |---|---|
@@ -26,15 +26,16 @@ from dataclasses import asdict
 from pathlib import Path
 
 import harness
-import step_time
 import torch
+import workloads
+from harness import LEARNING_RATE, Round
 from safetensors.torch import load_file
-from step_time import LEARNING_RATE, ROWS, Round
 from torch import distributed, nn
 from torch.distributed.fsdp import fully_shard
 from torch.distributed.optim import ZeroRedundancyOptimizer
 from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
 from torch.nn import functional
+from workloads import ROWS
 
 RANKS = 2
 PASSES = {
@@ -58,7 +59,7 @@ def distribute(model: nn.Module, layout: str) -> nn.Module:
     if layout in ("data", "sharding-1"):
         return nn.parallel.DistributedDataParallel(model, gradient_as_bucket_view=True)
     mesh = distributed.init_device_mesh("cpu", (RANKS,))
-    blocks = list(model.get_submodule("decoder.model.layers").children())
+    blocks = list(model.get_submodule("net.model.layers").children())
     if layout == "sharding-3":
         for module in (*blocks, model):
             fully_shard(module, mesh=mesh)
@@ -77,7 +78,7 @@ def run_pytorch_rank(rank: int, layout: str, data: Path, steps: int, report: Pat
     store = report.with_suffix(".store").as_uri()
     distributed.init_process_group("gloo", store, rank=rank, world_size=RANKS)
     torch.manual_seed(0)
-    model = distribute(step_time.LanguageModel(step_time.llama()), layout)
+    model = distribute(workloads.Classifier("llama"), layout)
     optimizer: torch.optim.Optimizer
     if layout == "sharding-1":
         parameters = model.parameters()
@@ -97,7 +98,7 @@ def run_pytorch_rank(rank: int, layout: str, data: Path, steps: int, report: Pat
     result = Round([], [])
     for _ in range(steps):
         began = time.perf_counter()
-        logits = model(batch["input_ids"])
+        logits = model(batch["inputs"])
         loss = functional.cross_entropy(logits.flatten(0, 1), batch["labels"].flatten())
         torch.autograd.backward(loss)
         optimizer.step()
@@ -111,8 +112,8 @@ def run_pytorch_rank(rank: int, layout: str, data: Path, steps: int, report: Pat
     distributed.destroy_process_group()
 
 
-def compare(workload: step_time.Workload, layout: str, options: argparse.Namespace) -> list[str]:
-    program = step_time.make_program(workload, [PASSES[layout]], count_rows(layout), options.bin)
+def compare(workload: workloads.Workload, layout: str, options: argparse.Namespace) -> list[str]:
+    program = workloads.make_program(workload, [PASSES[layout]], count_rows(layout), options.bin)
     ours, theirs = [], []
     for index in range(options.rounds):
         print(f"{layout}: round {index + 1} of {options.rounds}", file=sys.stderr)
@@ -120,9 +121,9 @@ def compare(workload: step_time.Workload, layout: str, options: argparse.Namespa
         arguments = (layout, workload.data, options.steps, report)
         torch.multiprocessing.spawn(run_pytorch_rank, arguments, RANKS)
         theirs.append(Round(**json.loads(report.read_text())))
-        ours.append(step_time.tuner_round(workload, program, options, MPIRUN.split()))
-        step_time.check_losses(ours[-1], theirs[-1], layout, "f32")
-    tuner, pytorch = map(step_time.warm_step_seconds, (ours, theirs))
+        ours.append(workloads.tuner_round(workload, program, options, MPIRUN.split()))
+        workloads.check_losses(ours[-1], theirs[-1], layout, "f32")
+    tuner, pytorch = map(workloads.warm_step_seconds, (ours, theirs))
     return [layout, f"{tuner:.3f}", f"{pytorch:.3f}", f"{pytorch / tuner:.2f}"]
 
 
@@ -130,10 +131,10 @@ def main() -> None:
     parser = harness.make_parser(__doc__)
     parser.add_argument("--layouts", nargs="+", choices=PASSES, default=PASSES, help="default: all")
     parser.set_defaults(threads=1)
-    options = step_time.parse_with_rounds(parser)
+    options = workloads.parse_with_rounds(parser)
     harness.require_binaries(options.bin, "tuner-translate", "tuner-opt", "tuner-run")
     with tempfile.TemporaryDirectory(prefix="tuner-bench-") as folder:
-        workload = step_time.make_workload("llama", Path(folder))
+        workload = workloads.make_workload("llama", Path(folder))
         rows = [compare(workload, layout, options) for layout in options.layouts]
     header = ["layout", "tuner s/step", "PyTorch s/step", "PyTorch / tuner"]
     print(harness.markdown_table(header, rows))

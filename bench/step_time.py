@@ -1,237 +1,219 @@
 #!/usr/bin/env python3
-"""Times a training step in tuner and in PyTorch eager, on the same CPU in the same run.
+"""Times a training step in tuner, PyTorch eager, torch.compile and JAX, on this CPU in one run.
 
-The models are GPT-2 and Llama from transformers, 384 wide and 6 deep, trained by AdamW on 4 rows
-of 256 tokens. In bf16, PyTorch's autocast meets `tuner-opt --amp-bf16`. The two sides take turns,
-so that a change in the machine's load falls on both. Every round starts from the same weights,
-and the benchmark fails if the two sides' losses disagree. A time is the median of all steps but
-the first of each round, which warms caches and allocators.
+The models are those of workloads.py. In bf16, `tuner-opt --amp-bf16` meets PyTorch's autocast and,
+in JAX, contractions on bf16 operands. Each side has a process of its own, and they take turns, so
+that a change in the machine's load falls on all. Every round starts from the same weights, and the
+benchmark fails if the losses disagree. A time is the median of all steps but each round's first.
 
-Needs torch, transformers, onnx, onnxscript and safetensors.
+"Of peak" is the rate of the step's contractions, over its whole time, as a share of the best rate
+that a square matmul reaches here in NumPy, PyTorch or tuner. Scores that a causal mask hides do not
+count. "Predicted" is from `tuner-device --calibrate`. The time to the first step starts, for tuner,
+at the ONNX file, and for a peer at the built model with an empty cache. Memory is the peak resident
+size of the whole process.
+
+Needs torch, transformers, onnx, onnxscript, safetensors and jax.
 """
 
 from __future__ import annotations
 
 import argparse
-import copy
 import json
-import statistics
+import os
+import re
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import harness
+import numpy as np
 import torch
-import transformers
-from safetensors.torch import save_file
-from torch import Tensor, nn
-from torch.nn import functional
+import workloads
+from harness import Round
+from safetensors.numpy import save_file
+from workloads import Workload
 
-WIDTH = 384
-LAYERS = 6
-HEADS = 6
-VOCABULARY = 8192
-ROWS = 4
-TOKENS = 256
-LEARNING_RATE = 1e-3
-
-# How far apart two losses of the same step may be. They start near ln(8192) = 9, and an update
-# moves them by some tenths.
-LOSS_TOLERANCE = {"f32": 5e-3, "bf16": 5e-2}
+PEERS = ["eager", "compile", "jax"]
 
 
-def gpt2() -> transformers.PreTrainedConfig:
-    return transformers.AutoConfig.for_model(
-        "gpt2",
-        n_embd=WIDTH,
-        n_layer=LAYERS,
-        n_head=HEADS,
-        n_positions=TOKENS,
-        vocab_size=VOCABULARY,
-        bos_token_id=None,
-        eos_token_id=None,
-    )
+@dataclass
+class Side:
+    rounds: list[Round]
+    first_seconds: float
+    peak_mib: float
+
+    @property
+    def seconds(self) -> float:
+        return workloads.warm_step_seconds(self.rounds)
 
 
-def llama() -> transformers.PreTrainedConfig:
-    return transformers.AutoConfig.for_model(
-        "llama",
-        hidden_size=WIDTH,
-        num_hidden_layers=LAYERS,
-        num_attention_heads=HEADS,
-        num_key_value_heads=2,
-        intermediate_size=1024,
-        max_position_embeddings=TOKENS,
-        vocab_size=VOCABULARY,
-    )
+def read_peak_mib(process: int) -> float:
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process}/status").read_text())[0]) / 1024
 
 
-CONFIGS: dict[str, Callable[[], transformers.PreTrainedConfig]] = {"gpt2": gpt2, "llama": llama}
+class Peer:
+    """A process of peer.py, which ends when `stack` does."""
 
-
-class LanguageModel(nn.Module):
-    """A transformers decoder as a function from tokens to logits, with dropout off."""
-
-    def __init__(self, config: transformers.PreTrainedConfig) -> None:
-        super().__init__()
-        create: Callable[..., nn.Module] = transformers.AutoModelForCausalLM.from_config
-        self.decoder = create(config)
-        self.eval()
-
-    def forward(self, input_ids: Tensor) -> Tensor:
-        logits: Tensor = self.decoder(input_ids=input_ids, use_cache=False).logits
-        return logits
-
-
-@dataclass(frozen=True)
-class Workload:
-    """A model and a batch, in memory for PyTorch and in files for tuner."""
-
-    model: LanguageModel
-    input_ids: Tensor
-    labels: Tensor
-    graph: Path
-    data: Path
-
-
-@dataclass(frozen=True)
-class Round:
-    """Some steps from the initial weights, by one side."""
-
-    losses: list[float]
-    step_seconds: list[float]
-    compile_seconds: float = 0.0
-
-
-def make_workload(name: str, folder: Path) -> Workload:
-    torch.manual_seed(0)
-    model = LanguageModel(CONFIGS[name]())
-    text = torch.randint(VOCABULARY, (ROWS, TOKENS + 1))
-    input_ids, labels = text[:, :-1].contiguous(), text[:, 1:].contiguous()
-    graph, data = folder / f"{name}.onnx", folder / f"{name}.safetensors"
-    save_file({"input_ids": input_ids, "labels": labels}, data)
-    # The exporter's optimiser would fold and merge parameters, and so train another model.
-    torch.onnx.export(
-        copy.deepcopy(model),
-        (input_ids,),
-        graph,
-        input_names=["input_ids"],
-        output_names=["logits"],
-        dynamic_shapes=({0: "batch"},),
-        dynamo=True,
-        optimize=False,
-        external_data=False,
-        verbose=False,
-    )
-    return Workload(model, input_ids, labels, graph, data)
-
-
-def make_program(workload: Workload, passes: list[str], rows: int, binaries: Path) -> Path:
-    program = workload.graph.with_suffix(".mlir")
-    training = ["--loss=cross-entropy", "--optimizer=adamw", f"--lr={LEARNING_RATE}"]
-    source: list[harness.Word] = ["--import-onnx", workload.graph, f"--micro-batch-size={rows}"]
-    harness.run([binaries / "tuner-translate", *source, *training, "-o", program])
-    harness.run([binaries / "tuner-opt", program, *passes, "-o", program])
-    return program
-
-
-def pytorch_round(workload: Workload, precision: str, steps: int) -> Round:
-    model = copy.deepcopy(workload.model)
-    optimizer = torch.optim.AdamW(model.parameters(), lr=LEARNING_RATE, fused=True)
-    losses, seconds = [], []
-    for _ in range(steps):
-        began = time.perf_counter()
-        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=precision == "bf16"):
-            logits = model(workload.input_ids)
-            loss = functional.cross_entropy(logits.flatten(0, 1), workload.labels.flatten())
-        torch.autograd.backward(loss)
-        optimizer.step()
-        optimizer.zero_grad()
-        seconds.append(time.perf_counter() - began)
-        losses.append(loss.item())
-    return Round(losses, seconds)
-
-
-def tuner_round(
-    workload: Workload, program: Path, options: argparse.Namespace, launcher: Sequence[str] = ()
-) -> Round:
-    report = program.with_suffix(".json")
-    flags = [f"--steps={options.steps}", f"--threads={options.threads}", "--no-shuffle"]
-    files = [f"--data={workload.data}", f"--report={report}"]
-    harness.run([options.bin / "tuner-run", program, *flags, *files], launcher)
-    result = json.loads(report.read_text())
-    return Round(result["loss"], result["step_seconds"], result["compile_seconds"])
-
-
-def check_losses(ours: Round, theirs: Round, name: str, precision: str) -> None:
-    tolerance = LOSS_TOLERANCE[precision]
-    # A NaN fails this comparison too.
-    agree = len(ours.losses) == len(theirs.losses) and all(
-        abs(a - b) <= tolerance for a, b in zip(ours.losses, theirs.losses, strict=True)
-    )
-    if not agree:
-        raise SystemExit(
-            f"error: the losses of {name} in {precision} differ by more than {tolerance}\n"
-            f"  tuner:   {ours.losses}\n  PyTorch: {theirs.losses}"
+    def __init__(self, arguments: list[harness.Word], stack: ExitStack) -> None:
+        cache = stack.enter_context(tempfile.TemporaryDirectory())
+        self.process = stack.enter_context(
+            subprocess.Popen(
+                [sys.executable, Path(__file__).with_name("peer.py"), *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+                env=os.environ | {"TORCHINDUCTOR_CACHE_DIR": cache},
+            )
         )
+        self.rounds: list[Round] = []
+
+    def run(self, steps: int) -> Round:
+        assert self.process.stdin and self.process.stdout
+        print(steps, file=self.process.stdin, flush=True)
+        if not (answer := self.process.stdout.readline()):
+            raise SystemExit(f"error: {self.process.args!r} failed")
+        self.rounds.append(Round(*json.loads(answer)))
+        return self.rounds[-1]
+
+    def summarize(self) -> Side:
+        return Side(self.rounds, self.rounds[0].step_seconds[0], read_peak_mib(self.process.pid))
 
 
-def warm_step_seconds(rounds: list[Round]) -> float:
-    return statistics.median(seconds for each in rounds for seconds in each.step_seconds[1:])
+def start_tuner(
+    workload: Workload, passes: list[str], options: argparse.Namespace
+) -> tuple[Path, Side]:
+    """Gives the program, and what its first run takes."""
+    began = time.perf_counter()
+    program = workloads.make_program(workload, passes, workload.rows, options.bin)
+    memory = program.with_suffix(".memory")
+    flags = [f"--data={workload.data}", "--steps=1", f"--threads={options.threads}"]
+    timer = ["/usr/bin/time", "--format=%M", f"--output={memory}"]
+    harness.run([options.bin / "tuner-run", program, *flags], timer)
+    return program, Side([], time.perf_counter() - began, int(memory.read_text()) / 1024)
 
 
-def compare(name: str, folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:
-    """The table's rows for one model."""
-    workload = make_workload(name, folder)
-    for precision in options.precisions:
-        passes = [] if precision == "f32" else ["--amp-bf16"]
-        program = make_program(workload, passes, ROWS, options.bin)
-        ours, theirs = [], []
+def count_flops(workload: Workload, program: Path, options: argparse.Namespace) -> float:
+    """The profile has each kind of launch once, so this takes the rates that a run prints."""
+    command = [options.bin / "tuner-run", program, f"--data={workload.data}", "--steps=1"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    lines = re.findall(r"([\d.]+) ms .* ([\d.]+) GFLOP/s", text)
+    return sum(1e6 * float(milliseconds) * float(rate) for milliseconds, rate in lines)
+
+
+def time_best(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(8):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def measure_peak(precision: str, folder: Path, options: argparse.Namespace) -> float:
+    """In FLOP/s."""
+    size = 2048
+    matrix = np.random.default_rng(0).standard_normal((size, size), "float32") / size
+    tensor, other = torch.from_numpy(matrix), matrix.copy()
+    seconds = [time_best(lambda: matrix @ other), time_best(lambda: tensor @ tensor)]
+
+    program, tensors, profile = (folder / f"peak.{end}" for end in ("mlir", "safetensors", "json"))
+    save_file({"x": matrix, "w": other}, tensors)
+    program.write_text(
+        f"""!M = tensor<{size}x{size}xf32>
+        tuner.parameter @w : !M
+        tuner.program @step(%x: !M) optimizer <sgd, lr = 0.1> {{
+          %w = tuner.read @w : !M
+          %y = tuner.matmul %x, %w : (!M, !M) -> !M
+          tuner.minimize %y : !M
+        }}"""
+    )
+    harness.run([options.bin / "tuner-opt", program, *get_passes(precision), "-o", program])
+    flags = [f"--data={tensors}", f"--weights={tensors}", f"--threads={options.threads}"]
+    for _ in range(3):
+        command = [options.bin / "tuner-run", program, *flags, "--steps=3", f"--profile={profile}"]
+        harness.run(command)
+        launches = json.loads(profile.read_text())
+        seconds += [launches[key][0] for key in launches if key.startswith("matmul")]
+    return 2 * size**3 / min(seconds)
+
+
+def get_passes(precision: str) -> list[str]:
+    return [] if precision == "f32" else ["--amp-bf16"]
+
+
+def race(
+    workload: Workload, precision: str, options: argparse.Namespace
+) -> tuple[Path, dict[str, Side]]:
+    program, ours = start_tuner(workload, get_passes(precision), options)
+    files: list[harness.Word] = [workload.weights, workload.data, str(options.threads)]
+    with ExitStack() as stack:
+        peers: dict[str, Peer] = {}
         for index in range(options.rounds):
-            print(f"{name} {precision}: round {index + 1} of {options.rounds}", file=sys.stderr)
-            theirs.append(pytorch_round(workload, precision, options.steps))
-            ours.append(tuner_round(workload, program, options))
-            check_losses(ours[-1], theirs[-1], name, precision)
-        tuner, pytorch = warm_step_seconds(ours), warm_step_seconds(theirs)
-        compiling = statistics.median(each.compile_seconds for each in ours)
-        figures = [f"{tuner:.3f}", f"{pytorch:.3f}", f"{pytorch / tuner:.2f}", f"{compiling:.1f}"]
-        yield [name, precision, *figures]
+            print(f"{workload.name} {precision}: round {index + 1}", file=sys.stderr)
+            ours.rounds.append(workloads.tuner_round(workload, program, options))
+            for name in options.peers:
+                if name not in peers:
+                    peers[name] = Peer([name, workload.name, precision, *files], stack)
+                theirs = peers[name].run(options.steps)
+                workloads.check_losses(ours.rounds[-1], theirs, workload.name, precision)
+        return program, {"tuner": ours} | {name: peer.summarize() for name, peer in peers.items()}
 
 
-def add_count(parser: argparse.ArgumentParser, flag: str, default: int, meaning: str) -> None:
-    text = f"{meaning} (default: {default})"
-    parser.add_argument(flag, type=harness.positive, default=default, metavar="N", help=text)
-
-
-def parse_with_rounds(parser: argparse.ArgumentParser) -> argparse.Namespace:
-    add_count(parser, "--rounds", 3, "turns for each side")
-    add_count(parser, "--steps", 5, "steps in a round")
-    options = parser.parse_args()
-    if options.steps < 2:
-        parser.error("--steps must be at least 2, as the first step of a round is not timed")
-    return options
+def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
+    print(f"{title}\n\n{harness.markdown_table(['Model', 'Type', *header], rows, labels=2)}\n")
 
 
 def parse_options() -> argparse.Namespace:
     parser = harness.make_parser(__doc__)
-    for flag, choices in (("--models", list(CONFIGS)), ("--precisions", list(LOSS_TOLERANCE))):
-        parser.add_argument(flag, nargs="+", choices=choices, default=choices, help="default: all")
-    add_count(parser, "--threads", 2, "threads for each side")
-    return parse_with_rounds(parser)
+    lists = {"models": workloads.MODELS, "precisions": workloads.LOSS_TOLERANCE, "peers": PEERS}
+    for name, items in lists.items():
+        choices = list(items)
+        parser.add_argument(f"--{name}", nargs="*", choices=choices, default=choices)
+    workloads.add_count(parser, "--threads", len(os.sched_getaffinity(0)), "threads for each side")
+    return workloads.parse_with_rounds(parser)
 
 
 def main() -> None:
     options = parse_options()
     harness.require_binaries(options.bin, "tuner-translate", "tuner-opt", "tuner-run")
+    # NumPy and JAX take a thread for each core that they may use.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.threads])
     torch.set_num_threads(options.threads)
-    with tempfile.TemporaryDirectory(prefix="tuner-bench-") as folder:
-        rows = [row for name in options.models for row in compare(name, Path(folder), options)]
-    header = ["tuner s/step", "PyTorch s/step", "PyTorch / tuner", "tuner compile s"]
-    print(harness.markdown_table(["model", "precision", *header], rows, labels=2))
-    print(f"\nCPU: {harness.cpu_name()}. Threads: {options.threads}. PyTorch {torch.__version__}.")
+    times, starts, sizes = [], [], []
+    with tempfile.TemporaryDirectory(prefix="tuner-bench-") as scratch:
+        folder = Path(scratch)
+        device = workloads.calibrate(folder, options)
+        peaks = {each: measure_peak(each, folder, options) for each in options.precisions}
+        for name in options.models:
+            workload = workloads.make_workload(name, folder)
+            for precision, peak in peaks.items():
+                program, sides = race(workload, precision, options)
+                seconds = [side.seconds for side in sides.values()]
+                share = count_flops(workload, program, options) / seconds[0] / peak
+                predicted = workloads.predict(program, device, options.bin)
+                figures = [
+                    *(f"{each:.3f}" for each in seconds),
+                    f"{min(seconds[1:]) / seconds[0]:.2f}" if options.peers else "",
+                    f"{share:.0%}",
+                    f"{predicted / seconds[0] - 1:+.1%}",
+                ]
+                times.append([name, precision, *figures])
+                starts.append(
+                    [name, precision, *(f"{s.first_seconds:.1f}" for s in sides.values())]
+                )
+                sizes.append([name, precision, *(f"{s.peak_mib:.0f}" for s in sides.values())])
+    names = ["tuner", *options.peers]
+    print_table("Seconds a step", [*names, "Speed-up", "Of peak", "Predicted"], times)
+    print_table("Seconds to the end of the first step", names, starts)
+    print_table("Peak resident MiB", names, sizes)
+    rates = ", ".join(f"{peak / 1e9:.0f} GFLOP/s in {each}" for each, peak in peaks.items())
+    print(f"CPU: {harness.cpu_name()}, at most {rates}. Threads: {options.threads}.")
+    print(f"PyTorch {torch.__version__}.")
 
 
 if __name__ == "__main__":

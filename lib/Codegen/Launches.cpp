@@ -184,12 +184,46 @@ static Call lowerCall(const LibraryCall &call) {
       .DefaultUnreachable("not a library call");
 }
 
+namespace {
+
+/// A key takes long to make, and layers repeat theirs.
+class CostCache {
+public:
+  explicit CostCache(const Routine &routine) : routine(routine) {}
+
+  runtime::Cost get(size_t launch, const runtime::KernelCall *kernel) {
+    LaunchWork work(routine, launch);
+    Identity identity{static_cast<int64_t>(work.bytes),
+                      kernel ? kernel->kernel + 1 : 0,
+                      {},
+                      {},
+                      {}};
+    if (const auto *call = std::get_if<LibraryCall>(work.group)) {
+      Operation *op = call->op;
+      identity = {static_cast<int64_t>(work.bytes), 0,
+                  op->getName().getIdentifier(), op->getPropertiesAsAttribute(),
+                  FunctionType::get(op->getContext(), op->getOperandTypes(),
+                                    op->getResultTypes())};
+    }
+    auto [entry, isNew] = keys.try_emplace(identity);
+    if (isNew)
+      entry->second = work.getKey();
+    return {entry->second, work.flops, work.bytes};
+  }
+
+private:
+  /// The traffic; a kernel's number from 1; a call's name, properties and type.
+  using Identity = std::tuple<int64_t, size_t, Attribute, Attribute, Type>;
+
+  const Routine &routine;
+  DenseMap<Identity, std::string> keys;
+};
+
+} // namespace
+
 runtime::Routine tuner::lowerRoutine(const Routine &routine,
                                      KernelLibrary &kernels) {
-  auto getCost = [&](size_t launch) {
-    LaunchWork work(routine, launch);
-    return runtime::Cost{work.getKey(), work.flops, work.bytes};
-  };
+  CostCache costs(routine);
   runtime::Routine lowered;
   for (auto [index, group] : llvm::enumerate(routine.getGroups())) {
     if (routine.getExchange(index))
@@ -206,7 +240,8 @@ runtime::Routine tuner::lowerRoutine(const Routine &routine,
           describeLocation(std::get<LibraryCall>(group).op->getLoc());
     }
     launch.work = std::move(call.work);
-    launch.cost = getCost(index);
+    launch.cost =
+        costs.get(index, std::get_if<runtime::KernelCall>(&launch.work));
     for (Value operand : call.operands)
       if (operand)
         launch.operands.push_back(routine.getBufferIndex(operand));
@@ -216,7 +251,7 @@ runtime::Routine tuner::lowerRoutine(const Routine &routine,
     lowered.launches.push_back(
         {.work = runtime::Copy{routine.getBuffers()[source].bytes},
          .operands = {source, destination},
-         .cost = getCost(index++)});
+         .cost = costs.get(index++, nullptr)});
   return lowered;
 }
 

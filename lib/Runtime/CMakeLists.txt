@@ -43,3 +43,8 @@ if(TUNER_ENABLE_MPI)
   target_link_libraries(TunerRuntime PRIVATE MPI::MPI_CXX)
   set_source_files_properties(Processes.cpp PROPERTIES COMPILE_DEFINITIONS TUNER_ENABLE_MPI)
 endif()
+
+# This check reads a mark before the function that is called, which kernels lack.
+if(TUNER_SANITIZE)
+  set_source_files_properties(Launcher.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+endif()

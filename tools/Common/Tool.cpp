@@ -45,6 +45,8 @@ void tuner::dropLibraryFlags() {
 /// Drops the string, comment or arrow that `text` starts with, or one
 /// character.
 static StringRef skipToken(StringRef text) {
+  if (text.front() > '/')
+    return text.drop_front();
   if (text.starts_with("//"))
     return text.drop_until([](char next) { return next == '\n'; });
   if (!text.consume_front("\""))
@@ -75,7 +77,7 @@ static void screenText(StringRef text, StringRef path) {
 
     StringRef digits = rest;
     int64_t version = 0;
-    if (depth == 1 && digits.consume_front("tuner.format = ") &&
+    if (next == 't' && depth == 1 && digits.consume_front("tuner.format = ") &&
         !digits.consumeInteger(10, version))
       if (std::optional<std::string> fault = describeUnknownFormat(version))
         refuse(*fault);
