@@ -22,5 +22,7 @@ if(TUNER_ENABLE_MPI AND TUNER_OPEN_MPIRUN AND MPI_CXX_LIBRARIES MATCHES "openmpi
     COMMAND ${TUNER_OPEN_MPIRUN} --allow-run-as-root --oversubscribe -n 12
       --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo
       $<TARGET_FILE:RuntimeTests> --gtest_brief=1 --gtest_filter=Ranks*)
-  set_tests_properties(RuntimeTestsOverMPI PROPERTIES TIMEOUT 300)
+  # Open MPI itself leaks.
+  set_tests_properties(RuntimeTestsOverMPI PROPERTIES TIMEOUT 300
+    ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 endif()
