@@ -76,8 +76,11 @@ static double countTraffic(const LibraryCall &call) {
 
 /// About how many vector instructions an expression takes.
 static double weigh(const Expr &expr) {
-  constexpr double kRounding = 5, kDivision = 6, kPolynomial = 24, kScalar = 8,
-                   kLibrary = 150;
+  constexpr double kRounding = 5;
+  constexpr double kDivision = 6;
+  constexpr double kScalar = 8;
+  constexpr double kPolynomial = 24;
+  constexpr double kLibrary = 150;
   if (expr.kind == Expr::Kind::Load)
     return expr.access.strides.back() > 1 ? kScalar : 1;
   if (expr.kind == Expr::Kind::Convert)
@@ -91,24 +94,27 @@ static double weigh(const Expr &expr) {
   return isa<DivOp, SqrtOp>(expr.op) ? kDivision : 1;
 }
 
-/// An expression is computed once for each point of the loops that it depends
-/// on, and again in each pass over the reduced loops that needs it.
-static double countOperations(const Kernel &kernel) {
-  struct Use {
-    /// One bit each.
-    uint32_t loops = 0, passes = 0;
-    /// The passes that must come first.
-    unsigned level = 0;
-  };
-  auto getBit = [](size_t number) {
-    return 1U << std::min<size_t>(number, 31);
-  };
+namespace {
+struct ExprUse {
+  /// One bit each.
+  uint32_t loops = 0, passes = 0;
+  /// The passes that must come first.
+  unsigned level = 0;
+};
+} // namespace
+
+static uint32_t getBit(size_t number) {
+  return 1U << std::min<size_t>(number, 31);
+}
+
+/// For each expression. Only reductions and what is stored have their passes.
+static SmallVector<ExprUse> findUses(const Kernel &kernel) {
   uint32_t reduced = 0;
   for (auto [loop, isReduced] : llvm::enumerate(kernel.isReduced))
     reduced |= isReduced ? getBit(loop) : 0;
-  SmallVector<Use> uses;
+  SmallVector<ExprUse> uses;
   for (const Expr &expr : kernel.exprs) {
-    Use use;
+    ExprUse use;
     for (auto [loop, stride] : llvm::enumerate(expr.access.strides))
       use.loops |= stride != 0 ? getBit(loop) : 0;
     for (ExprId operand : expr.operands) {
@@ -123,7 +129,13 @@ static double countOperations(const Kernel &kernel) {
   for (const Store &store : kernel.stores)
     if (!kernel.exprs[store.value].isReduction())
       uses[store.value].passes |= getBit(uses[store.value].level);
+  return uses;
+}
 
+/// An expression is computed once for each point of the loops that it depends
+/// on, and again in each pass over the reduced loops that needs it.
+static double countOperations(const Kernel &kernel) {
+  SmallVector<ExprUse> uses = findUses(kernel);
   double operations = 0;
   for (auto [expr, use] : llvm::reverse(llvm::zip_equal(kernel.exprs, uses))) {
     for (ExprId operand : expr.operands)

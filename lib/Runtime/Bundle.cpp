@@ -28,8 +28,9 @@ static storage::TensorView viewNumber(const int64_t &number) {
   return {{ElementType::I64}, std::as_bytes(std::span(&number, 1))};
 }
 
-void writeBundle(const std::filesystem::path &path, const Bundle &bundle,
+void writeBundle(const std::filesystem::path &path, Bundle bundle,
                  storage::TensorSource *weights) {
+  bundle.lacksWeights = weights == nullptr;
   const std::vector<uint8_t> step = encode(bundle);
   const std::span bytes = std::as_bytes(std::span(step));
   const int64_t checksum = computeChecksum(bytes);
@@ -59,22 +60,30 @@ bool looksLikeBundle(const std::filesystem::path &path) {
          std::string_view(&start[4], 5) == std::string_view("\0\0\0\0{", 5);
 }
 
+static int64_t readNumber(storage::TensorSource &file,
+                          const std::string &name) {
+  const std::optional<storage::TensorView> view = file.find(name);
+  if (!view || view->type != TensorType{ElementType::I64})
+    throw Error("'" + file.getPath().string() +
+                "' is not a bundle: it has no number '" + name + "'");
+  int64_t number = 0;
+  std::memcpy(&number, view->bytes.data(), sizeof(number));
+  return number;
+}
+
+int64_t readBundleChecksum(storage::TensorSource &file) {
+  return readNumber(file, kChecksumName);
+}
+
 Bundle readBundle(storage::TensorSource &file) {
   const std::string place = "'" + file.getPath().string() + "'";
-  const auto readNumber = [&](const std::string &name) {
-    const std::optional<storage::TensorView> view = file.find(name);
-    if (!view || view->type != TensorType{ElementType::I64})
-      throw Error(place + " is not a bundle: it has no number '" + name + "'");
-    int64_t number = 0;
-    std::memcpy(&number, view->bytes.data(), sizeof(number));
-    return number;
-  };
-  if (const int64_t version = readNumber(kVersionName); version != kVersion)
+  if (const int64_t version = readNumber(file, kVersionName);
+      version != kVersion)
     throw Error(place + " has format version " + std::to_string(version) +
                 ", but this release of tuner reads 1 to " +
                 std::to_string(kVersion));
   const std::optional<storage::TensorView> step = file.find(kStepName);
-  if (!step || computeChecksum(step->bytes) != readNumber(kChecksumName))
+  if (!step || computeChecksum(step->bytes) != readBundleChecksum(file))
     throw Error(place + " is damaged: its step does not match its checksum");
 
   Bundle bundle;

@@ -26,8 +26,13 @@ struct adl_serializer<std::variant<Ts...>> {
   }
   static void from_json(const json &in, std::variant<Ts...> &value) {
     size_t index = 0;
-    if (!((in.at(0) == index++ && (value = in.at(1).get<Ts>(), true)) || ...))
+    if (in.at(0) >= sizeof...(Ts))
       throw tuner::storage::Error("it has an unknown kind of work");
+    const auto readIfNext = [&]<typename T>() {
+      if (in.at(0) == index++)
+        value = in.at(1).get<T>();
+    };
+    (readIfNext.template operator()<Ts>(), ...);
   }
 };
 
@@ -116,7 +121,8 @@ TUNER_STORE(Stage, arenaBytes, parameters, state, constants, meshIndices, jobs,
             instructions)
 TUNER_STORE(Executable, inputs, microBatches, mesh, trainable, routines, stages,
             machineCode)
-TUNER_STORE(Bundle, training, evaluation, plainLabels, model)
+TUNER_STORE(Bundle, training, evaluation, plainLabels, model, modelFiles,
+            lacksWeights)
 
 // NOLINTEND(readability-identifier-naming)
 

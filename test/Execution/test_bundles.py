@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from harness import networks, tensor_files
 from harness.driver import split
@@ -178,3 +179,33 @@ def test_the_bundles_of_version_1_train(tuner, name):
     tensors = tuner.write(".safetensors", bundle.read_bytes())
     expected = tuner.run(program, tensors, f"--weights={tensors}", steps=3)
     assert_same_training(run(tuner, bundle, tensors, steps=3), expected, 1e-4)
+
+
+def test_the_runner_keeps_a_model_s_external_weights(tuner, graph):
+    model = tuner.path(".onnx")
+    options = {"save_as_external_data": True, "location": "values", "size_threshold": 200}
+    onnx.save(graph.to_model(), str(model), **options)
+    bundle = tuner.bundle(tuner.load(model, rows=2, loss="cross-entropy"))
+    data = tuner.write_tensors(graph.data)
+    with refused("will not write values"):
+        run(tuner, bundle, data, "--trace=values")
+
+
+def test_a_lost_weight_is_not_taken_from_the_model(tuner, graph, program):
+    data = tuner.write_tensors(graph.data)
+    for name in list(tuner.run(program, data).gradients)[::5]:
+        bundle = tuner.bundle(program)
+        edit(bundle, lambda tensors, name=name: tensors.pop(name))
+        with refused(f"no tensor '{name}'"):
+            tuner.run(bundle, data)
+
+
+def test_a_finished_run_keeps_its_times_and_saves_into_a_moved_model(tuner, graph, program):
+    bundle, data = tuner.bundle(program), tuner.write_tensors(graph.data)
+    command = [bundle, f"--data={data}", "--checkpoint=run", "--resume", "--profile=times.json"]
+    tuner.call(RUNNER, *command)
+    times = (tuner.folder / "times.json").read_text()
+    next(tuner.folder.glob("*.onnx")).rename(tuner.folder / "moved.onnx")
+    tuner.call("tuner-run", *command, "--weights=moved.onnx", "--save=tuned.onnx")
+    assert (tuner.folder / "times.json").read_text() == times
+    assert (tuner.folder / "tuned.onnx").read_bytes() != (tuner.folder / "moved.onnx").read_bytes()

@@ -132,4 +132,4 @@ def test_the_breakdown_accounts_for_the_last_step(tuner):
 )
 def test_a_bad_flag_is_named(tuner, flag, cause):
     with refused(cause):
-        tuner.call("tuner-run", "step.mlir", "--data", "rows.npz", flag)
+        tuner.call("tuner-run", "step.mlir", "--data", "rows.npz", flag, "--no-shuffle")

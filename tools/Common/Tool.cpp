@@ -96,7 +96,8 @@ std::unique_ptr<llvm::MemoryBuffer> tuner::readInput(StringRef path) {
   if (text.contains('\0'))
     throw storage::Error(
         llvm::formatv("{0} is neither MLIR text in UTF-8 nor bytecode; a model "
-                      "must first go through tuner-translate --import-onnx",
+                      "must first go through tuner-translate --import-onnx, "
+                      "and a bundle can only be run, from its file",
                       name));
   screenText(text, name);
   if (text.consume_front("\xEF\xBB\xBF"))

@@ -83,9 +83,13 @@ static void writeOutputs(const Outcome &outcome, const Timing &timing,
                               runtime::viewTensors(outcome.state));
   if (!flags.recordRanges.empty())
     write(flags.recordRanges, outcome.ranges);
-  if (!flags.profile.empty())
+  // Without a step there is nothing to replace earlier times with.
+  const bool hasTimes = outcome.history.lastStepSeconds > 0;
+  if (!hasTimes && (!flags.profile.empty() || !flags.trace.empty()))
+    printMessage("warning", "no step is left, so no times are written");
+  if (!flags.profile.empty() && hasTimes)
     write(flags.profile, timing.encodeProfile());
-  if (!flags.trace.empty())
+  if (!flags.trace.empty() && hasTimes)
     write(flags.trace, timing.encodeTrace());
   if (!flags.report.empty())
     write(flags.report, encodeReport(outcome.history));

@@ -1,6 +1,7 @@
 #include "Driver/Flags.h"
 
 #include "Driver/Text.h"
+#include "tuner/Runtime/Bundle.h"
 #include "tuner/Runtime/Trainer.h"
 #include "tuner/Storage/Files.h"
 
@@ -149,7 +150,8 @@ Flags tuner::parseFlags(std::span<char *const> arguments) {
     std::string value;
     if (equals != std::string::npos)
       value = word.substr(equals + 1);
-    else if (!flag.placeholder.empty() && index + 1 < arguments.size())
+    else if (!flag.placeholder.empty() && index + 1 < arguments.size() &&
+             !std::string_view(arguments[index + 1]).starts_with("--"))
       value = arguments[++index];
     try {
       if (value.empty() != flag.placeholder.empty())
@@ -251,6 +253,11 @@ static std::string summarize(std::optional<InstructionSet> isa) {
 void tuner::checkAgreement(const Flags &flags, Team &team) {
   size_t hash = 0;
   team.together([&] {
+    if (runtime::looksLikeBundle(flags.input)) {
+      hash =
+          runtime::readBundleChecksum(*storage::openSafetensors(flags.input));
+      return;
+    }
     const storage::MappedFile file(flags.input);
     hash = std::hash<std::string_view>()(
         {reinterpret_cast<const char *>(file.getBytes().data()),

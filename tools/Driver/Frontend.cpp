@@ -18,9 +18,10 @@ std::optional<runtime::Bundle> Frontend::compile(const std::string &path,
 std::unique_ptr<storage::TensorSource>
 Frontend::openWeights(const std::string &path) {
   if (!hasExtension(path, ".safetensors") && !hasExtension(path, ".npz"))
-    throw Error("only tuner-run reads weights from a model such as '" + path +
-                "'; give a .safetensors or .npz file, or export the bundle "
-                "with its weights");
+    throw Error(
+        "the weights would have to come from '" + path +
+        "', but only tuner-run reads models; give --weights a .safetensors or "
+        ".npz file, or export the bundle with its weights");
   return storage::openTensors(path);
 }
 

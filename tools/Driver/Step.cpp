@@ -40,9 +40,7 @@ bool Step::read(const std::string &path, const Sources &sources) {
     weights = storage::openSafetensors(path);
     bundle = runtime::readBundle(*weights);
     checkInstructions(path, bundle.training.machineCode.instructions, flags);
-    const std::vector<std::string> names = listParameters(bundle.training);
-    if (!flags.weights.empty() || sources.checkpoint ||
-        (!names.empty() && !weights->find(names.front())))
+    if (!flags.weights.empty() || sources.checkpoint || bundle.lacksWeights)
       weights.reset();
   } else if (auto compiled = sources.frontend.compile(path, flags)) {
     bundle = std::move(*compiled);
@@ -54,12 +52,14 @@ bool Step::read(const std::string &path, const Sources &sources) {
 }
 
 static void checkSourcesAreKept(const Sources &sources,
-                                const std::string &model) {
+                                const runtime::Bundle &bundle) {
   const Flags &flags = sources.flags;
+  const std::string &model = bundle.model;
   std::vector<std::string> outputs = listOutputs(flags);
   if (savesOnnx(flags))
     outputs.push_back(flags.save + ".data");
   storage::checkDistinct(outputs, {flags.weights, model});
+  storage::checkDistinct(outputs, bundle.modelFiles);
   // This reads the model once more, so not without need.
   if (std::ranges::any_of(outputs, [](const std::string &output) {
         std::error_code error;
@@ -83,8 +83,12 @@ void Step::checkUse(const std::string &path, const Sources &sources) {
       !sources.checkpoint)
     throw Error(path +
                 " does not say where its weights are; give --weights=FILE");
-  checkSourcesAreKept(sources, bundle.model);
+  checkSourcesAreKept(sources, bundle);
   if (savesOnnx(flags)) {
+    // The model may have moved.
+    if (hasExtension(flags.weights, ".onnx") &&
+        !std::filesystem::exists(bundle.model))
+      bundle.model = flags.weights;
     if (bundle.model.empty())
       throw Error(path +
                   " was not imported, so it can be saved as .safetensors only");
@@ -107,7 +111,9 @@ void Step::createTrainers(const Sources &sources) {
   const Flags &flags = sources.flags;
   Team &team = sources.team;
   team.together([&] {
-    if (!weights && !sources.checkpoint)
+    if (runtime::looksLikeBundle(flags.weights) && !sources.checkpoint)
+      weights = storage::openSafetensors(flags.weights);
+    else if (!weights && !sources.checkpoint)
       weights = sources.frontend.openWeights(
           flags.weights.empty() ? bundle.model : flags.weights);
   });

@@ -238,21 +238,30 @@ static LogicalResult importModel(const Flags &flags, const Action &action,
 static LogicalResult exportBundle(PlanOp plan, const Flags &flags) {
   if (flags.noWeights && !flags.weights.empty())
     throw storage::Error("give --weights or --no-weights, not both");
+  if (flags.weights.getNumOccurrences() > 0 && flags.weights.empty())
+    throw storage::Error("--weights needs a value");
+  if (flags.output == "-" && llvm::outs().is_displayed())
+    throw storage::Error("a bundle is not text; name its file with -o");
   std::optional<runtime::Bundle> bundle =
       compileBundle(plan, flags.input, {flags.isa}, /*evaluates=*/true);
   if (!bundle)
     return failure();
   std::string source =
       flags.weights.empty() ? bundle->model : flags.weights.getValue();
-  if (llvm::sys::fs::exists(flags.output))
-    for (const std::string &needed : {source, bundle->model})
-      checkDistinct(flags.output.getValue(), listWeightFiles(needed));
+  if (source.empty() && !flags.noWeights)
+    throw storage::Error(flags.input + " does not say where its weights are; "
+                                       "give --weights=FILE or --no-weights");
+  if (!bundle->model.empty())
+    bundle->modelFiles = listWeightFiles(bundle->model);
+  checkDistinct(flags.output.getValue(), bundle->modelFiles);
+  checkDistinct(flags.output.getValue(),
+                listWeightFiles(flags.weights.getValue()));
   std::unique_ptr<storage::TensorSource> weights;
-  if (!flags.noWeights && !source.empty())
+  if (!flags.noWeights)
     weights = openWeights(source);
   runtime::writeBundle(flags.output == "-" ? "/dev/stdout"
                                            : flags.output.getValue(),
-                       *bundle, weights.get());
+                       std::move(*bundle), weights.get());
   return success();
 }
 

@@ -16,15 +16,22 @@ struct Bundle {
   std::string plainLabels;
   /// The model that the program was imported from, if any.
   std::string model;
+  /// All of that model's files, which a run must not write over.
+  std::vector<std::string> modelFiles;
+  /// Whether the file leaves the parameters' values out.
+  bool lacksWeights = false;
 };
 
 /// The file is safetensors. It holds the step and, if `weights` are given, the
 /// step's parameters under their own names.
-void writeBundle(const std::filesystem::path &path, const Bundle &bundle,
+void writeBundle(const std::filesystem::path &path, Bundle bundle,
                  storage::TensorSource *weights);
 
 /// Whether the file starts as safetensors do, and so not as IR does.
 bool looksLikeBundle(const std::filesystem::path &path);
+
+/// Equal for bundles with equal steps, whatever their weights.
+int64_t readBundleChecksum(storage::TensorSource &file);
 
 /// Checks the version and the checksum, and loads the kernels. These are
 /// machine code, so a bundle can do whatever a program can.
