@@ -1,5 +1,7 @@
+#include "Runtime/Memory.h"
 #include "Runtime/Primitive.h"
 
+#include <cstring>
 #include <functional>
 #include <numeric>
 
@@ -102,6 +104,59 @@ private:
   Dims gaps;
 };
 
+/// A filter's gradient from a copy of the input that has its padding as zeros.
+class PaddedGradientTask final : public Task {
+public:
+  explicit PaddedGradientTask(const Convolution &gradient)
+      : input(gradient.input), padded(gradient.input),
+        padsBefore(gradient.window.padsBefore) {
+    Convolution unpadded = gradient;
+    Window &window = unpadded.window;
+    for (size_t axis = 0; axis < padsBefore.size(); ++axis)
+      padded.shape[axis + 2] += std::exchange(window.padsBefore[axis], 0) +
+                                std::exchange(window.padsAfter[axis], 0);
+    unpadded.input = padded;
+    task = prepare(unpadded);
+    layout.add(task->getScratchBytes());
+    copy = layout.add(padded.countBytes());
+  }
+
+  int64_t getScratchBytes() const override { return layout.getBytes(); }
+
+  void run(void *const *operands, std::byte *scratch) override {
+    const int64_t size = sizeOf(input.element);
+    const int64_t width = input.shape.back();
+    std::memset(scratch + copy, 0, padded.countBytes());
+    for (int64_t first = 0; first < input.countElements(); first += width)
+      std::memcpy(scratch + copy + (locate(first) * size),
+                  static_cast<const std::byte *>(operands[kRhs]) +
+                      (first * size),
+                  width * size);
+    const std::array<void *, 3> staged = {operands[kLhs], scratch + copy,
+                                          operands[kResult]};
+    task->run(staged.data(), scratch);
+  }
+
+private:
+  /// Where an element of the input is in the copy.
+  int64_t locate(int64_t element) const {
+    int64_t place = 0;
+    int64_t stride = 1;
+    for (size_t axis = input.shape.size(); axis-- > 2;) {
+      place += ((element % input.shape[axis]) + padsBefore[axis - 2]) * stride;
+      element /= input.shape[axis];
+      stride *= padded.shape[axis];
+    }
+    return place + (element * stride);
+  }
+
+  TensorType input, padded;
+  Dims padsBefore;
+  std::unique_ptr<Task> task;
+  ScratchLayout layout;
+  Offset copy = 0;
+};
+
 } // namespace
 
 static int64_t multiplyAxesFrom(const TensorType &type, int axis) {
@@ -109,7 +164,21 @@ static int64_t multiplyAxesFrom(const TensorType &type, int axis) {
                          int64_t{1}, std::multiplies<>());
 }
 
+/// For an input that is smaller than the filter, oneDNN has no direct kernel on
+/// AVX2, and its fallback takes four copies of the filter for each thread.
+static bool needsPaddedInput(const Convolution &convolution) {
+  const Window &window = convolution.window;
+  for (size_t axis = 0; axis < window.padsBefore.size(); ++axis)
+    if (convolution.input.shape[axis + 2] <
+            convolution.filter.shape[axis + 2] &&
+        window.padsBefore[axis] + window.padsAfter[axis] > 0)
+      return convolution.kind == Kind::FilterGradient;
+  return false;
+}
+
 std::unique_ptr<Task> prepare(const Convolution &convolution) {
+  if (needsPaddedInput(convolution))
+    return std::make_unique<PaddedGradientTask>(convolution);
   const TensorType *lhs = &convolution.input;
   const TensorType *rhs = &convolution.filter;
   const TensorType *result = &convolution.output;

@@ -209,6 +209,17 @@ TEST_F(Windows, ConvolutionThatUsesThePool) {
                                         .outputsPerGroup = 32});
 }
 
+TEST_F(Windows, AnInputSmallerThanTheFilterNeedsLittleScratch) {
+  const TensorType image{ElementType::F32, {2, 48, 2, 2}};
+  const TensorType filter{ElementType::F32, {48, 48, 3, 3}};
+  const Convolution gradient{Convolution::Kind::FilterGradient,
+                             image,
+                             filter,
+                             image,
+                             {{1, 1}, {1, 1}, {1, 1}, {1, 1}}};
+  EXPECT_LT(prepare(gradient)->getScratchBytes(), 3 * filter.countBytes());
+}
+
 TEST_F(Windows, EmptyConvolution) {
   forEachIndex({2, 2, 2, 2}, [&](const Shape &present) {
     checkConvolution(getPadded3x3(2 * present[0]),
