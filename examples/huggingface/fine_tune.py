@@ -6,6 +6,7 @@ Then onnxruntime runs the result. Needs `pip install torch transformers onnxscri
 from __future__ import annotations
 
 import argparse
+import copy
 import json
 import subprocess
 import sys
@@ -55,8 +56,8 @@ def load(task: str, name: str) -> tuple[Any, Rows]:
 
 
 def export(model: Any, inputs: Rows, folder: Path, has_weights: bool) -> None:
-    wrapper = Logits(model, list(inputs))
-    wrapper.training = model.training
+    # PyTorch 2.10 cannot export a batch norm that trains, so --batch-statistics makes it one.
+    wrapper = Logits(copy.deepcopy(model), list(inputs)).eval()
     batch = {0: torch.export.Dim("batch")}
     program = torch.onnx.export(
         wrapper,
