@@ -45,7 +45,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             program, shard = Path(scratch) / "step.mlir", Path(scratch) / "data.npz"
             np.savez(shard, **{k: np.resize(v, (rows, *v.shape[1:])) for k, v in data.items()})
-            model = ["--import-onnx", EXAMPLE / "model.onnx", "--micro-batch-size=8"]
+            model = ["--import-onnx", str(EXAMPLE / "model.onnx"), "--micro-batch-size=8"]
             subprocess.run([options.bin / "tuner-translate", *model, "-o", program], check=True)
             flags = [
                 f"--data={shard}",

@@ -170,9 +170,8 @@ def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
 
 def parse_options() -> argparse.Namespace:
     parser = harness.make_parser(__doc__)
-    lists = {"models": workloads.MODELS, "precisions": workloads.LOSS_TOLERANCE, "peers": PEERS}
-    for name, items in lists.items():
-        choices = list(items)
+    models, precisions = list(workloads.MODELS), list(workloads.LOSS_TOLERANCE)
+    for name, choices in ("models", models), ("precisions", precisions), ("peers", PEERS):
         parser.add_argument(f"--{name}", nargs="*", choices=choices, default=choices)
     workloads.add_count(parser, "--threads", len(os.sched_getaffinity(0)), "threads for each side")
     return workloads.parse_with_rounds(parser)
