@@ -316,6 +316,8 @@ Table parseTable(std::string_view text, std::string name,
   Cursor header = findHeader(text, name, landmarks);
   Table table{.name = std::move(name)};
   table.rows = readRows(header, table.name);
+  if (table.rows.empty())
+    throw Error(table.name + ": has no header row");
 
   CellReader reader(table.rows, header.separator, table.name);
   for (Table::Row &row : table.rows)

@@ -86,6 +86,7 @@ TEST(Table, RefusesWhatIsAmbiguous) {
 
 TEST(Table, RefusesWhatIsNoTable) {
   EXPECT_THAT(parsing(""), failsWith("no header"));
+  EXPECT_THAT([] { parseTable("```,", "t.csv", {}); }, failsWith("no header"));
   EXPECT_THAT(parsing("a,b\n1,2"), failsWith("no header", "'tp'"));
   EXPECT_THAT(parsing("tp\n\xE9t\xE9"), failsWith("UTF-8"));
   EXPECT_THAT(parsing(std::string("t\0p\0", 4)), failsWith("UTF-8"));
