@@ -1,33 +1,33 @@
 add_tuner_library(TunerRuntime PLAIN
   Assembly.cpp
-  Attention.cpp
-  AttentionBlock.cpp
-  AttentionGradient.cpp
+  CPU/Attention.cpp
+  CPU/AttentionBlock.cpp
+  CPU/AttentionGradient.cpp
   Bundle.cpp
   Checkpoint.cpp
   Conversion.cpp
-  Convolution.cpp
+  CPU/Convolution.cpp
   Dataset.cpp
   Encoding.cpp
   InProcessTransport.cpp
-  Indexing.cpp
+  CPU/Indexing.cpp
   Launcher.cpp
   Loading.cpp
   MachineCode.cpp
-  Matmul.cpp
-  MaxPool.cpp
+  CPU/Matmul.cpp
+  CPU/MaxPool.cpp
   Memory.cpp
   Mesh.cpp
   Messages.cpp
   Parallel.cpp
   Parts.cpp
-  Precision.cpp
-  Primitive.cpp
+  CPU/Precision.cpp
+  CPU/Primitive.cpp
   Processes.cpp
   RankRunner.cpp
   Reduction.cpp
-  Softmax.cpp
-  TopK.cpp
+  CPU/Softmax.cpp
+  CPU/TopK.cpp
   Trainer.cpp
   LINK TunerStorage Tuner::oneDNN ${CMAKE_DL_LIBS})
 

@@ -1,5 +1,6 @@
 #include "Runtime/Launcher.h"
 
+#include "Runtime/CPU/Tasks.h"
 #include "Runtime/Parallel.h"
 
 #include <set>

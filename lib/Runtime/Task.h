@@ -37,18 +37,6 @@ std::unique_ptr<Task> makeTask(Body body) {
   return std::make_unique<BodyTask>(std::move(body));
 }
 
-std::unique_ptr<Task> prepare(const Copy &copy);
-std::unique_ptr<Task> prepare(const Matmul &matmul);
-std::unique_ptr<Task> prepare(const Convolution &convolution);
-std::unique_ptr<Task> prepare(const MaxPool &pool);
-std::unique_ptr<Task> prepare(const Attention &attention);
-std::unique_ptr<Task> prepare(const AttentionGradient &gradient);
-std::unique_ptr<Task> prepare(const Gather &gather);
-std::unique_ptr<Task> prepare(const ScatterAdd &scatter);
-std::unique_ptr<Task> prepare(const CheckLabels &check);
-std::unique_ptr<Task> prepare(const CumSum &sum);
-std::unique_ptr<Task> prepare(const TopK &top);
-
 } // namespace tuner::runtime
 
 #endif // TUNER_LIB_RUNTIME_TASK_H

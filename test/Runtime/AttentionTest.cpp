@@ -1,4 +1,4 @@
-#include "Runtime/Softmax.h"
+#include "Runtime/CPU/Softmax.h"
 #include "TestSupport.h"
 
 #include <algorithm>

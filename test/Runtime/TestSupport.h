@@ -3,8 +3,8 @@
 #ifndef TUNER_TEST_RUNTIME_TESTSUPPORT_H
 #define TUNER_TEST_RUNTIME_TESTSUPPORT_H
 
+#include "Runtime/CPU/Tasks.h"
 #include "Runtime/Random.h"
-#include "Runtime/Task.h"
 
 #include <gtest/gtest.h>
 

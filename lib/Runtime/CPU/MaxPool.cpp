@@ -1,6 +1,6 @@
+#include "Runtime/CPU/Tasks.h"
 #include "Runtime/Memory.h"
 #include "Runtime/Parallel.h"
-#include "Runtime/Task.h"
 
 #include <array>
 #include <cmath>

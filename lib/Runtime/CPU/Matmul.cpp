@@ -1,4 +1,4 @@
-#include "Runtime/Primitive.h"
+#include "Runtime/CPU/Primitive.h"
 
 namespace tuner::runtime {
 

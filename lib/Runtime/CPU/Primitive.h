@@ -1,10 +1,10 @@
 // Contractions as oneDNN primitives.
 
-#ifndef TUNER_LIB_RUNTIME_PRIMITIVE_H
-#define TUNER_LIB_RUNTIME_PRIMITIVE_H
+#ifndef TUNER_LIB_RUNTIME_CPU_PRIMITIVE_H
+#define TUNER_LIB_RUNTIME_CPU_PRIMITIVE_H
 
-#include "Runtime/OneDNN.h"
-#include "Runtime/Precision.h"
+#include "Runtime/CPU/OneDNN.h"
+#include "Runtime/CPU/Precision.h"
 
 namespace tuner::runtime {
 
@@ -35,4 +35,4 @@ preparePrimitive(const Contraction &contraction, int64_t products,
 
 } // namespace tuner::runtime
 
-#endif // TUNER_LIB_RUNTIME_PRIMITIVE_H
+#endif // TUNER_LIB_RUNTIME_CPU_PRIMITIVE_H

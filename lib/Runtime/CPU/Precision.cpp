@@ -1,4 +1,4 @@
-#include "Runtime/Precision.h"
+#include "Runtime/CPU/Precision.h"
 
 #include "Runtime/Conversion.h"
 #include "Runtime/Memory.h"

@@ -1,8 +1,8 @@
-#include "Runtime/AttentionBlock.h"
+#include "Runtime/CPU/AttentionBlock.h"
+#include "Runtime/CPU/Softmax.h"
+#include "Runtime/CPU/Tasks.h"
 #include "Runtime/Memory.h"
 #include "Runtime/Parallel.h"
-#include "Runtime/Softmax.h"
-#include "Runtime/Task.h"
 
 #include <functional>
 

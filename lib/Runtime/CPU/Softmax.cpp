@@ -1,4 +1,4 @@
-#include "Runtime/Softmax.h"
+#include "Runtime/CPU/Softmax.h"
 
 #include "Runtime/Vectorize.h"
 

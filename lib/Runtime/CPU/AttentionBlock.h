@@ -1,7 +1,7 @@
 // What attention and its gradient share: the scores of a block of queries.
 
-#ifndef TUNER_LIB_RUNTIME_ATTENTIONBLOCK_H
-#define TUNER_LIB_RUNTIME_ATTENTIONBLOCK_H
+#ifndef TUNER_LIB_RUNTIME_CPU_ATTENTIONBLOCK_H
+#define TUNER_LIB_RUNTIME_CPU_ATTENTIONBLOCK_H
 
 #include "tuner/Runtime/Launch.h"
 
@@ -113,4 +113,4 @@ private:
 
 } // namespace tuner::runtime
 
-#endif // TUNER_LIB_RUNTIME_ATTENTIONBLOCK_H
+#endif // TUNER_LIB_RUNTIME_CPU_ATTENTIONBLOCK_H

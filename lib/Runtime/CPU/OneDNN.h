@@ -1,7 +1,7 @@
 // oneDNN's C++ interface, and the difference between its versions 2 and 3.
 
-#ifndef TUNER_LIB_RUNTIME_ONEDNN_H
-#define TUNER_LIB_RUNTIME_ONEDNN_H
+#ifndef TUNER_LIB_RUNTIME_CPU_ONEDNN_H
+#define TUNER_LIB_RUNTIME_CPU_ONEDNN_H
 
 #include <oneapi/dnnl/dnnl.hpp>
 
@@ -42,4 +42,4 @@ describeGradient(const dnnl::convolution_forward::primitive_desc &forward,
 
 } // namespace tuner::runtime
 
-#endif // TUNER_LIB_RUNTIME_ONEDNN_H
+#endif // TUNER_LIB_RUNTIME_CPU_ONEDNN_H

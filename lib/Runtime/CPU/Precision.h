@@ -1,9 +1,9 @@
 // Runs contractions on element types that oneDNN may lack.
 
-#ifndef TUNER_LIB_RUNTIME_PRECISION_H
-#define TUNER_LIB_RUNTIME_PRECISION_H
+#ifndef TUNER_LIB_RUNTIME_CPU_PRECISION_H
+#define TUNER_LIB_RUNTIME_CPU_PRECISION_H
 
-#include "Runtime/Task.h"
+#include "Runtime/CPU/Tasks.h"
 
 #include <functional>
 
@@ -38,4 +38,4 @@ std::unique_ptr<Task> prepareContraction(const Contraction &contraction,
 
 } // namespace tuner::runtime
 
-#endif // TUNER_LIB_RUNTIME_PRECISION_H
+#endif // TUNER_LIB_RUNTIME_CPU_PRECISION_H

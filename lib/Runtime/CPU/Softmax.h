@@ -1,7 +1,7 @@
 // The vectorised loops of attention, each over one row of scores.
 
-#ifndef TUNER_LIB_RUNTIME_SOFTMAX_H
-#define TUNER_LIB_RUNTIME_SOFTMAX_H
+#ifndef TUNER_LIB_RUNTIME_CPU_SOFTMAX_H
+#define TUNER_LIB_RUNTIME_CPU_SOFTMAX_H
 
 #include <cstdint>
 
@@ -23,4 +23,4 @@ void computeSoftmaxGradient(float *scores, float *gradients, int64_t count,
 
 } // namespace tuner::runtime
 
-#endif // TUNER_LIB_RUNTIME_SOFTMAX_H
+#endif // TUNER_LIB_RUNTIME_CPU_SOFTMAX_H

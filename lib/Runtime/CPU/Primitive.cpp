@@ -1,4 +1,4 @@
-#include "Runtime/Primitive.h"
+#include "Runtime/CPU/Primitive.h"
 
 #include "Runtime/Memory.h"
 #include "Runtime/Parallel.h"

@@ -1,8 +1,8 @@
 // Finds the largest elements of a row by radix selection, which takes linear
 // time whatever the values are, and no memory beside the result.
 
+#include "Runtime/CPU/Tasks.h"
 #include "Runtime/Parallel.h"
-#include "Runtime/Task.h"
 
 #include <array>
 #include <bit>

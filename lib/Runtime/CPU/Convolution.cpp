@@ -1,5 +1,5 @@
+#include "Runtime/CPU/Primitive.h"
 #include "Runtime/Memory.h"
-#include "Runtime/Primitive.h"
 
 #include <cstring>
 #include <functional>

@@ -1,7 +1,7 @@
-#include "Runtime/AttentionBlock.h"
+#include "Runtime/CPU/AttentionBlock.h"
 
+#include "Runtime/CPU/Softmax.h"
 #include "Runtime/Conversion.h"
-#include "Runtime/Softmax.h"
 
 #include <oneapi/dnnl/dnnl.h>
 

@@ -1,7 +1,7 @@
 // The launches that move elements, or add them up along an axis.
 
+#include "Runtime/CPU/Tasks.h"
 #include "Runtime/Parallel.h"
-#include "Runtime/Task.h"
 
 #include <cstring>
 #include <functional>
