@@ -6,8 +6,9 @@ project(Tuner VERSION 0.1.0 LANGUAGES C CXX
 include(CMakeDependentOption)
 include(GNUInstallDirs)
 option(TUNER_PRECISION_ONLY "Build mixed precision alone, which needs only MLIR" OFF)
+option(TUNER_RUNNER_ONLY "Build tuner-runner alone, which needs no MLIR" OFF)
 cmake_dependent_option(TUNER_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
-  "NOT TUNER_PRECISION_ONLY" OFF)
+  "NOT TUNER_PRECISION_ONLY;NOT TUNER_RUNNER_ONLY" OFF)
 option(TUNER_INSTALL "Add the rules to install and to package" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -31,8 +32,15 @@ else()
   set(TUNER_NO_UNDEFINED LINKER:--no-undefined)
 endif()
 
-include(cmake/Dependencies.cmake)
+set(TUNER_RUNNER_FOLDERS
+  lib/Storage lib/Planning lib/Charts lib/Runtime tools/Driver tools/tuner-runner)
+
 include(cmake/AddTuner.cmake)
+if(TUNER_RUNNER_ONLY)
+  include(cmake/Runner.cmake)
+  return()
+endif()
+include(cmake/Dependencies.cmake)
 
 add_subdirectory(td)
 add_subdirectory(lib)

@@ -1,6 +1,14 @@
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
   "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Without this sloppiness ccache refuses files that use a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+    ${CCACHE_PROGRAM})
+endif()
+
 # Makes the target Tuner<Name> known as Tuner::<Name>, here and in the package.
 # Mixed precision and the C API are exported apart, since their users need only MLIR.
 function(tuner_export_library target)
@@ -18,38 +26,6 @@ function(tuner_export_library target)
       INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   endif()
 endfunction()
-
-# What every target that uses MLIR needs. The package adds MLIR's headers from
-# wherever it finds them.
-add_library(TunerUsesMLIR INTERFACE)
-target_include_directories(TunerUsesMLIR SYSTEM INTERFACE
-  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS};${PROJECT_BINARY_DIR}/include>")
-if(TUNER_STATIC_MLIR)
-  target_link_libraries(TunerUsesMLIR INTERFACE MLIRIR MLIRPass)
-else()
-  target_link_libraries(TunerUsesMLIR INTERFACE MLIR LLVM)
-endif()
-if(NOT LLVM_ENABLE_RTTI)
-  target_compile_options(TunerUsesMLIR INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
-endif()
-tuner_export_library(TunerUsesMLIR)
-
-# Compiles MLIR's core headers once for all libraries.
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
-add_library(TunerPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
-target_link_libraries(TunerPrecompiled PRIVATE TunerUsesMLIR)
-target_precompile_headers(TunerPrecompiled PRIVATE
-  <llvm/ADT/TypeSwitch.h>
-  <mlir/Bytecode/BytecodeOpInterface.h>
-  <mlir/IR/Builders.h>
-  <mlir/IR/BuiltinOps.h>
-  <mlir/IR/DialectImplementation.h>
-  <mlir/IR/Matchers.h>
-  <mlir/IR/PatternMatch.h>
-  <mlir/Interfaces/FunctionInterfaces.h>
-  <mlir/Interfaces/InferTypeOpInterface.h>
-  <mlir/Interfaces/SideEffectInterfaces.h>
-  <mlir/Pass/Pass.h>)
 
 # add_tuner_library(<name> [PLAIN] [INTERNAL] <sources>... [LINK <libraries>...]
 #                   [MLIR <archives>...])
@@ -74,5 +50,23 @@ function(add_tuner_library name)
   endif()
   if(NOT ARG_INTERNAL)
     tuner_export_library(${name})
+  endif()
+endfunction()
+
+# add_tuner_tool(<name> [PLAIN] <sources>... LINK <libraries>...)
+#
+# A PLAIN tool links neither MLIR nor LLVM.
+function(add_tuner_tool name)
+  cmake_parse_arguments(ARG "PLAIN" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  if(NOT ARG_PLAIN)
+    target_link_libraries(${name} PRIVATE TunerTool)
+  endif()
+  # Loading a shared library that a tool does not use would slow its start.
+  target_link_options(${name} PRIVATE LINKER:--as-needed)
+  add_executable(Tuner::${name} ALIAS ${name})
+  if(TUNER_INSTALL)
+    install(TARGETS ${name} EXPORT TunerTargets RUNTIME COMPONENT tools)
   endif()
 endfunction()

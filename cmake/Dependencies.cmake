@@ -8,18 +8,11 @@ endif()
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 
-find_program(CCACHE_PROGRAM ccache)
-if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Without this sloppiness ccache refuses files that use a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env
-    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
-    ${CCACHE_PROGRAM})
-endif()
-
 # MLIR's archives beside its shared library would be a second copy of it, so a
 # build takes one kind throughout.
 cmake_dependent_option(TUNER_STATIC_MLIR "Link MLIR's archives, not its shared library" ON
   TUNER_PRECISION_ONLY OFF)
+include(${CMAKE_CURRENT_LIST_DIR}/UsesMLIR.cmake)
 if(TUNER_PRECISION_ONLY)
   return()
 endif()
@@ -29,13 +22,5 @@ if(NOT TARGET MLIR)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/TunerLibraries.cmake)
-
-# The runtime uses only MPI's C interface.
-set(MPI_CXX_SKIP_MPICXX ON)
-if(TUNER_ENABLE_MPI OR NOT DEFINED TUNER_ENABLE_MPI)
-  find_package(MPI 3.0 COMPONENTS CXX)
-endif()
-option(TUNER_ENABLE_MPI "Run one rank a process under mpirun or srun" ${MPI_FOUND})
-if(TUNER_ENABLE_MPI AND NOT MPI_FOUND)
-  message(FATAL_ERROR "TUNER_ENABLE_MPI is on, but no MPI 3.0 or later was found")
-endif()
+set(TUNER_ENABLE_CPU ON)
+include(${CMAKE_CURRENT_LIST_DIR}/RuntimeOptions.cmake)

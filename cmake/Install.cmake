@@ -30,12 +30,23 @@ if(TUNER_PRECISION_ONLY)
   return()
 endif()
 install(EXPORT TunerTargets NAMESPACE Tuner:: DESTINATION ${package} COMPONENT dev)
-install(FILES cmake/TunerLibraries.cmake DESTINATION ${package} COMPONENT dev)
+install(FILES cmake/TunerLibraries.cmake cmake/OneDNN.cmake DESTINATION ${package} COMPONENT dev)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/docs DESTINATION ${docs} COMPONENT tools
   FILES_MATCHING PATTERN *.md)
 install(DIRECTORY examples DESTINATION ${docs} COMPONENT dev
   PATTERN run EXCLUDE PATTERN __pycache__ EXCLUDE)
 
+# On request, all that -DTUNER_RUNNER_ONLY=ON needs beside a compiler.
+set(on_request COMPONENT runner-source EXCLUDE_FROM_ALL)
+install(FILES CMakeLists.txt LICENSE DESTINATION . ${on_request})
+foreach(folder cmake include ${TUNER_RUNNER_FOLDERS})
+  install(DIRECTORY ${folder}/ DESTINATION ${folder} ${on_request})
+endforeach()
+get_target_property(json_folders nlohmann_json::nlohmann_json INTERFACE_INCLUDE_DIRECTORIES)
+find_path(JSON_INCLUDE_DIR nlohmann/json.hpp HINTS ${json_folders} REQUIRED)
+install(DIRECTORY ${JSON_INCLUDE_DIR}/nlohmann DESTINATION vendor ${on_request})
+
+set(CPACK_COMPONENTS_ALL tools dev)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME tuner)
 set(CPACK_PACKAGE_CONTACT "The tuner project")

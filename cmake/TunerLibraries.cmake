@@ -9,12 +9,7 @@ endif()
 find_package(nlohmann_json 3 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
-# Debian's oneDNN package asks for OpenCL headers that CPU code does not need.
+include(${CMAKE_CURRENT_LIST_DIR}/OneDNN.cmake)
 if(NOT TARGET Tuner::oneDNN)
-  find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
-  find_library(DNNL_LIBRARY dnnl REQUIRED)
-  add_library(Tuner::oneDNN INTERFACE IMPORTED)
-  target_include_directories(Tuner::oneDNN INTERFACE ${DNNL_INCLUDE_DIR})
-  # The runtime runs its own loops on oneDNN's OpenMP pool.
-  target_link_libraries(Tuner::oneDNN INTERFACE ${DNNL_LIBRARY} gomp)
+  message(FATAL_ERROR "oneDNN was not found. Name its folder in CMAKE_PREFIX_PATH.")
 endif()

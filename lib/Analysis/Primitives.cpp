@@ -62,15 +62,15 @@ static LogicalResult widenCall(TensorBuilder &b, Operation *op,
     return success();
   if (isOpaque(op))
     return op->emitOpError(
-        "cannot run on the CPU back end or be costed, since it does not "
+        "cannot be run or costed, since it does not "
         "decompose into tuner's ops; --export-linalg hands it on as it is");
   if (!isa<ContractionOpInterface, MaxPoolOp, MaxPoolGradOp, GatherOp,
            ScatterAddOp, CheckLabelsOp, CumSumOp, TopKOp>(op))
-    return op->emitOpError("cannot run on the CPU back end");
+    return op->emitOpError("cannot run on any back end");
   auto isF64 = [](Value tensor) { return elementOf(tensor).isF64(); };
   if (!isa<GatherOp, CumSumOp>(op) && (llvm::any_of(op->getOperands(), isF64) ||
                                        llvm::any_of(op->getResults(), isF64)))
-    return op->emitOpError("cannot run in f64 on the CPU back end");
+    return op->emitOpError("cannot run in f64");
 
   auto precision = dyn_cast<PrecisionOpInterface>(op);
   for (OpOperand &use : op->getOpOperands())

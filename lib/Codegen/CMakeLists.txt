@@ -1,9 +1,15 @@
 add_tuner_library(TunerCodegen
-  Backend.cpp
+  CPU/Backend.cpp
+  CPU/KernelEmitter.cpp
+  CPU/KernelLibrary.cpp
+  CPU/Linker.cpp
+  CUDA/GridEmitter.cpp
+  CUDA/KernelLibrary.cpp
+  CUDA/Mapping.cpp
+  CUDA/Ptx.cpp
   Compile.cpp
-  KernelEmitter.cpp
-  KernelLibrary.cpp
+  ExprEmitter.cpp
   Launches.cpp
-  Linker.cpp
+  Lowering.cpp
   ScalarEmitter.cpp
   LINK TunerAnalysis TunerRuntime)

@@ -25,7 +25,11 @@ namespace {
 /// What the stages of a plan share while they are compiled.
 struct PlanCompiler {
   PlanCompiler(PlanOp plan, const CompileOptions &options)
-      : symbols(plan.getParentOp()), kernels(plan.getContext(), options) {}
+      : symbols(plan.getParentOp()),
+        kernels(
+            options.backend == runtime::Backend::CUDA
+                ? createCudaKernels(plan.getContext())
+                : createCpuKernels(plan.getContext(), options.instructions)) {}
 
   size_t getInput(SlotOp slot) {
     auto [entry, isNew] =
@@ -41,7 +45,7 @@ struct PlanCompiler {
   }
 
   SymbolTable symbols;
-  KernelLibrary kernels;
+  std::unique_ptr<KernelLibrary> kernels;
   runtime::Executable executable;
   DenseMap<Attribute, size_t> inputs;
   std::map<std::pair<int64_t, std::optional<int64_t>>, int64_t> tags;
@@ -115,7 +119,7 @@ private:
   void addRoutine(const Routine &routine) {
     LoweredRoutine &lowered = routines[&routine];
     lowered = {plan.executable.routines.size(), {0}};
-    plan.executable.routines.push_back(lowerRoutine(routine, plan.kernels));
+    plan.executable.routines.push_back(lowerRoutine(routine, *plan.kernels));
     for (size_t launch : llvm::seq<size_t>(routine.countLaunches()))
       lowered.launches.push_back(lowered.launches.back() +
                                  (routine.getExchange(launch) ? 0 : 1));
@@ -208,13 +212,18 @@ FailureOr<runtime::Executable> tuner::compile(PlanOp plan,
     if (!parameter.getFrozen())
       executable.trainable.push_back(
           {parameter.getSymName().str(), toRuntimeType(parameter.getType())});
+  executable.backend = options.backend;
+  Libraries libraries = options.backend == runtime::Backend::CUDA
+                            ? Libraries::WithFP16
+                            : Libraries::BF16Only;
   for (StageOp stage : plan.getOps<StageOp>()) {
-    FailureOr<Timeline> timeline = Timeline::build(stage, compiler.symbols);
+    FailureOr<Timeline> timeline =
+        Timeline::build(stage, compiler.symbols, libraries);
     if (failed(timeline))
       return failure();
     executable.stages.push_back(StageCompiler(compiler, *timeline).compile());
   }
-  if (failed(compiler.kernels.link(executable)))
+  if (failed(compiler.kernels->link(executable)))
     return failure();
   return std::move(executable);
 }

@@ -90,9 +90,9 @@ Value ScalarEmitter::convert(Value value, Type element) {
   Type type = like(value, element);
   if (source == element)
     return value;
-  if (element.isBF16())
+  if (element.isBF16() && target == Target::CPU)
     return roundToBF16(convert(value, b.getF32Type()));
-  if (element.isF16()) {
+  if (getRegisterType(element) != element) {
     Value single = convert(value, b.getF32Type());
     Value half = arith::TruncFOp::create(b, type, single);
     return arith::ExtFOp::create(b, single.getType(), half);
@@ -291,13 +291,18 @@ Value ScalarEmitter::getAddress(Value base, Type stored, Value position,
                              ValueRange(position));
 }
 
+unsigned ScalarEmitter::getAlignment(Type stored, int64_t lanes) const {
+  return stored.getIntOrFloatBitWidth() / 8 *
+         (target == Target::GPU ? lanes : 1);
+}
+
 Value ScalarEmitter::load(Value base, Type element, Value position,
                           int64_t stride, int64_t lanes) {
   Type stored = getStoredType(element);
   auto loadAt = [&](int64_t offset, int64_t count) -> Value {
     return LLVM::LoadOp::create(b, withLanes(stored, count),
                                 getAddress(base, stored, position, offset),
-                                stored.getIntOrFloatBitWidth() / 8);
+                                getAlignment(stored, count));
   };
   Value raw = spread(loadAt(0, stride == 1 ? lanes : 1), lanes);
   for (int64_t lane = 1; lane < lanes && stride != 1; ++lane)
@@ -330,7 +335,7 @@ void ScalarEmitter::store(Value value, Value base, Type element, Value position,
 
   auto storeAt = [&](int64_t offset, Value part) {
     LLVM::StoreOp::create(b, part, getAddress(base, stored, position, offset),
-                          stored.getIntOrFloatBitWidth() / 8);
+                          getAlignment(stored, countLanes(part)));
   };
   if (stride == 1 || countLanes(value) == 1)
     return storeAt(0, value);

@@ -17,7 +17,13 @@ Type getRegisterType(Type element);
 
 class ScalarEmitter {
 public:
-  explicit ScalarEmitter(ImplicitLocOpBuilder &builder) : b(builder) {}
+  /// A GPU rounds to bf16 on its own, and moves adjacent lanes together only if
+  /// they are aligned as a whole, which the caller must see to.
+  enum class Target : uint8_t { CPU, GPU };
+
+  explicit ScalarEmitter(ImplicitLocOpBuilder &builder,
+                         Target target = Target::CPU)
+      : b(builder), target(target) {}
 
   Value integer(Type type, int64_t value);
   Value real(Type type, double value);
@@ -46,8 +52,10 @@ private:
   Value divideIntegers(Value dividend, Value divisor);
   Value drawUniform(Value key, Value counter);
   Value getAddress(Value base, Type stored, Value position, int64_t offset);
+  unsigned getAlignment(Type stored, int64_t lanes) const;
 
   ImplicitLocOpBuilder &b;
+  Target target;
 };
 
 } // namespace tuner

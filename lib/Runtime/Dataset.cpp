@@ -74,7 +74,8 @@ Position Dataset::settle(Position wanted) const {
   return wanted;
 }
 
-void Dataset::load(const LoadInput &load, int64_t replica, std::byte *arena) {
+void Dataset::load(const LoadInput &load, int64_t replica,
+                   std::byte *destination) {
   const ElementType element = inputs[load.input].type.element;
   const int64_t elements = countRowElements(inputs[load.input].type);
   const int64_t microBatch = (replica * microBatches) + load.microBatch;
@@ -91,8 +92,7 @@ void Dataset::load(const LoadInput &load, int64_t replica, std::byte *arena) {
     const storage::TensorView &view = shards[index].columns[load.input];
     widen(view.type.element,
           view.bytes.data() + (row * elements * sizeOf(view.type.element)),
-          element, arena + load.offset + (i * elements * sizeOf(element)),
-          elements);
+          element, destination + (i * elements * sizeOf(element)), elements);
     touched.insert(shards[index].source);
   }
 }
@@ -104,13 +104,13 @@ void Dataset::release() {
 }
 
 void Dataset::load(const LoadRandomKey &load, int64_t replica,
-                   std::byte *arena) const {
+                   std::byte *destination) const {
   const uint64_t stepSeed =
       deriveSeed(deriveSeed(options.seed, kRandomKeys), position.steps);
   const int64_t microBatch = (replica * microBatches) + load.microBatch;
   const std::array key = {deriveSeed(stepSeed, load.stream),
                           static_cast<uint64_t>(microBatch)};
-  std::memcpy(arena + load.offset, key.data(), sizeof(key));
+  std::memcpy(destination, key.data(), kRandomKeyBytes);
 }
 
 } // namespace tuner::runtime

@@ -9,6 +9,8 @@
 
 namespace tuner::runtime {
 
+constexpr int64_t kRandomKeyBytes = 2 * sizeof(uint64_t);
+
 class Dataset {
 public:
   /// Checks the data against the inputs. The data must outlive the dataset.
@@ -30,8 +32,12 @@ public:
   /// That position, or the start of the next epoch if no whole step is left.
   Position settle(Position wanted) const;
 
-  void load(const LoadInput &load, int64_t replica, std::byte *arena);
-  void load(const LoadRandomKey &load, int64_t replica, std::byte *arena) const;
+  int64_t countBytes(const LoadInput &load) const {
+    return inputs[load.input].type.countBytes();
+  }
+  void load(const LoadInput &load, int64_t replica, std::byte *destination);
+  void load(const LoadRandomKey &load, int64_t replica,
+            std::byte *destination) const;
 
   /// Gives back the memory of the rows that have been loaded.
   void release();

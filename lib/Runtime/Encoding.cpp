@@ -99,6 +99,9 @@ TUNER_STORE(Split, axis, units, segments)
 TUNER_STORE(Layout, split, isSharded, isPerReplica)
 TUNER_STORE(MachineCode::Import, name, offset)
 TUNER_STORE(MachineCode, instructions, bytes, entries, imports)
+TUNER_STORE(GpuCode::Phase, name, blocks, threads)
+TUNER_STORE(GpuCode::Kernel, phases, scratchBytes)
+TUNER_STORE(GpuCode, ptx, kernels)
 
 TUNER_STORE(Region, offset, bytes)
 TUNER_STORE(NamedTensor, name, type)
@@ -120,7 +123,7 @@ TUNER_STORE(MeshIndex, offset, axes)
 TUNER_STORE(Stage, arenaBytes, parameters, state, constants, meshIndices, jobs,
             instructions)
 TUNER_STORE(Executable, inputs, microBatches, mesh, trainable, routines, stages,
-            machineCode)
+            machineCode, backend, gpuCode)
 TUNER_STORE(Bundle, training, evaluation, plainLabels, model, modelFiles,
             lacksWeights)
 

@@ -2,8 +2,6 @@
 
 #include "Runtime/Mesh.h"
 #include "Runtime/Messages.h"
-#include "Runtime/Parallel.h"
-#include "Runtime/Reduction.h"
 #include "Runtime/Transport.h"
 
 #include <utility>
@@ -12,14 +10,14 @@ namespace tuner::runtime {
 
 /// Does one part of a collective for all members, straight between their
 /// arenas.
-static void exchange(const StartCollective &collective,
+static void exchange(Memory &memory, const StartCollective &collective,
                      const StartCollective::Part &part,
                      std::span<std::byte *const> arenas) {
   using enum StartCollective::Kind;
   const Reduction reduction = describeReduction(collective, part);
   if (collective.kind == Sum || collective.kind == Max)
-    return reduce(reduction, {arenas, part.source}, {arenas, part.destination},
-                  part.elements);
+    return memory.reduce(reduction, {arenas, part.source},
+                         {arenas, part.destination}, part.elements);
 
   const int64_t size = sizeOf(part.element);
   const int64_t share = divideUp(part.elements, std::ssize(arenas));
@@ -28,14 +26,14 @@ static void exchange(const StartCollective &collective,
     const int64_t count = std::min(share, part.elements - first);
     if (collective.kind == Gather) {
       for (std::byte *arena : arenas)
-        copyInParallel(arenas[member] + part.source,
-                       arena + part.destination + (first * size), count * size);
+        memory.copy(arenas[member] + part.source,
+                    arena + part.destination + (first * size), count * size);
       continue;
     }
-    reduce(reduction, {arenas, part.source + (first * size)},
-           {arenas.subspan(member, 1), part.destination}, count);
-    std::fill_n(arenas[member] + part.destination + (count * size),
-                (share - count) * size, std::byte{0});
+    memory.reduce(reduction, {arenas, part.source + (first * size)},
+                  {arenas.subspan(member, 1), part.destination}, count);
+    memory.zero(arenas[member] + part.destination + (count * size),
+                (share - count) * size);
   }
 }
 
@@ -43,8 +41,9 @@ namespace {
 
 class InProcessTransport final : public Transport {
 public:
-  explicit InProcessTransport(const Executable &executable)
-      : mesh(executable.mesh), ranks(countRanks(executable)) {
+  InProcessTransport(const Executable &executable, Memory &memory)
+      : memory(memory), mesh(executable.mesh),
+        ranks(countRanks(executable), RankState{.pool = MessagePool(memory)}) {
     for (size_t rank = 0; rank < ranks.size(); ++rank)
       ranks[rank].collectives.resize(
           listInstructions<StartCollective>(
@@ -55,7 +54,7 @@ public:
   void send(size_t rank, const Send &send, const std::byte *arena) override {
     const std::span<std::byte> message =
         ranks[rank].pool.take(countBytes(send));
-    pack(send, arena, message.data());
+    pack(memory, send, arena, message.data());
     ranks[rank].outbox[{findPeer(mesh, rank, send.peer), send.tag}] = message;
   }
 
@@ -70,7 +69,7 @@ public:
                            std::to_string(countBytes(receive)) +
                            " bytes, but rank " + std::to_string(sender) +
                            " sent " + std::to_string(message.size()));
-    unpack(receive, message.data(), arena);
+    unpack(memory, receive, message.data(), arena);
     ranks[sender].pool.giveBack(std::exchange(message, {}));
     return true;
   }
@@ -88,7 +87,7 @@ public:
     for (int64_t member = 0; member < group.getSize(); ++member)
       arenas.push_back(ranks[group.getRank(member)].arena);
     for (const StartCollective::Part &part : collective.parts)
-      exchange(collective, part, arenas);
+      exchange(memory, collective, part, arenas);
     for (int64_t member = 0; member < group.getSize(); ++member)
       ranks[group.getRank(member)].collectives[number].isDone = true;
   }
@@ -126,6 +125,7 @@ private:
     std::byte *arena = nullptr;
   };
 
+  Memory &memory;
   Mesh mesh;
   std::vector<RankState> ranks;
   /// Room for those of a group.
@@ -135,8 +135,8 @@ private:
 } // namespace
 
 std::unique_ptr<Transport>
-createInProcessTransport(const Executable &executable) {
-  return std::make_unique<InProcessTransport>(executable);
+createInProcessTransport(const Executable &executable, Memory &memory) {
+  return std::make_unique<InProcessTransport>(executable, memory);
 }
 
 } // namespace tuner::runtime

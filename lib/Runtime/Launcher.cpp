@@ -1,8 +1,8 @@
 #include "Runtime/Launcher.h"
 
-#include "Runtime/CPU/Tasks.h"
-#include "Runtime/Parallel.h"
+#include "Runtime/Faults.h"
 
+#include <algorithm>
 #include <set>
 
 namespace tuner::runtime {
@@ -12,29 +12,14 @@ namespace {
 /// Turns the work of a launch into a task.
 class Preparer {
 public:
-  explicit Preparer(const Executable &executable) : executable(executable) {}
+  explicit Preparer(Device &device) : device(device) {}
 
-  std::shared_ptr<Task> operator()(const KernelCall &call) const {
-    return makeTask([kernel = executable.kernels[call.kernel],
-                     threads = chooseThreads(call.elements),
-                     items = call.items](void *const *operands) {
-      parallelFor(threads, items, [&](int64_t begin, int64_t end) {
-        kernel(operands, begin, end);
-      });
-    });
-  }
-
-  std::shared_ptr<Task> operator()(const Matmul &matmul) {
-    return prepareOnce(matmul, matmuls);
-  }
-
-  std::shared_ptr<Task> operator()(const Convolution &convolution) {
-    return prepareOnce(convolution, convolutions);
-  }
-
-  template <typename Work>
-  std::shared_ptr<Task> operator()(const Work &work) const {
-    return prepare(work);
+  std::shared_ptr<Task> prepare(const Launch &launch) {
+    if (const auto *matmul = std::get_if<Matmul>(&launch.work))
+      return prepareOnce(launch, *matmul, matmuls);
+    if (const auto *convolution = std::get_if<Convolution>(&launch.work))
+      return prepareOnce(launch, *convolution, convolutions);
+    return device.prepare(launch);
   }
 
 private:
@@ -43,15 +28,15 @@ private:
   using Cache = std::vector<std::pair<const Work *, std::shared_ptr<Task>>>;
 
   template <typename Work>
-  static std::shared_ptr<Task> prepareOnce(const Work &work,
-                                           Cache<Work> &cache) {
+  std::shared_ptr<Task> prepareOnce(const Launch &launch, const Work &work,
+                                    Cache<Work> &cache) {
     for (const auto &[known, task] : cache)
       if (*known == work)
         return task;
-    return cache.emplace_back(&work, prepare(work)).second;
+    return cache.emplace_back(&work, device.prepare(launch)).second;
   }
 
-  const Executable &executable;
+  Device &device;
   Cache<Matmul> matmuls;
   Cache<Convolution> convolutions;
 };
@@ -59,34 +44,28 @@ private:
 } // namespace
 
 template <typename Action>
-static void withOrigin(const Launch &launch, const Action &action) {
+static void blame(const Launch &launch, const Action &action) {
   try {
     action();
   } catch (const storage::Error &error) {
-    if (launch.origin.empty())
-      throw;
-    throw storage::Error(launch.origin + ": " + error.what());
+    throw storage::Error(withOrigin(launch, error.what()));
   }
 }
 
-Launcher::Launcher(const Executable &executable, std::span<const Stage> stages)
+Launcher::Launcher(const Executable &executable, std::span<const Stage> stages,
+                   Device &device)
     : executable(executable), routines(executable.routines.size()) {
-  if (executable.machineCode.instructions > findInstructionSet())
-    throw storage::Error("the step was compiled for " +
-                         getName(executable.machineCode.instructions) +
-                         ", which this CPU does not have");
   std::set<size_t> used;
   for (const Stage &stage : stages)
     for (const Job &job : stage.jobs)
       used.insert(job.routine);
 
-  Preparer preparer(executable);
+  Preparer preparer(device);
   for (const size_t routine : used) {
     PreparedRoutine &prepared = routines[routine];
     for (const Launch &launch : executable.routines[routine].launches) {
-      withOrigin(launch, [&] {
-        prepared.tasks.push_back(std::visit(preparer, launch.work));
-      });
+      blame(launch,
+            [&] { prepared.tasks.push_back(preparer.prepare(launch)); });
       prepared.scratchBytes = std::max(
           prepared.scratchBytes, prepared.tasks.back()->getScratchBytes());
       operands.resize(std::max(operands.size(), launch.operands.size()));
@@ -108,9 +87,19 @@ void Launcher::run(const Job &job, size_t index, std::byte *arena,
   std::ranges::transform(launch.operands, operands.begin(), [&](size_t buffer) {
     return arena + job.buffers[buffer];
   });
-  withOrigin(launch, [&] {
+  blame(launch, [&] {
     routines[job.routine].tasks[index]->run(operands.data(), scratch);
   });
+}
+
+void Launcher::rehearse(const Stage &stage, std::byte *arena,
+                        std::byte *scratch) {
+  std::set<size_t> rehearsed;
+  for (const Job &job : stage.jobs)
+    if (rehearsed.insert(job.routine).second)
+      for (size_t index = 0; index < routines[job.routine].tasks.size();
+           ++index)
+        run(job, index, arena, scratch);
 }
 
 } // namespace tuner::runtime

@@ -3,21 +3,24 @@
 #ifndef TUNER_LIB_RUNTIME_LAUNCHER_H
 #define TUNER_LIB_RUNTIME_LAUNCHER_H
 
-#include "Runtime/Task.h"
-#include "tuner/Runtime/Executable.h"
+#include "Runtime/Device.h"
 
 namespace tuner::runtime {
 
 class Launcher {
 public:
   /// Prepares what these stages run. The executable must outlive the launcher.
-  Launcher(const Executable &executable, std::span<const Stage> stages);
+  Launcher(const Executable &executable, std::span<const Stage> stages,
+           Device &device);
 
   /// The most that a launch of these stages needs.
   int64_t getScratchBytes(std::span<const Stage> stages) const;
 
   /// Runs one launch of a job. An error names the launch's origin.
   void run(const Job &job, size_t index, std::byte *arena, std::byte *scratch);
+
+  /// Runs each of the stage's routines once, on whatever the arena holds.
+  void rehearse(const Stage &stage, std::byte *arena, std::byte *scratch);
 
 private:
   struct PreparedRoutine {

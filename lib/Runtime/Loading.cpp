@@ -65,7 +65,7 @@ TensorView findWhole(TensorSource &source, const NamedTensor &tensor) {
 
 void loadTensor(TensorSource &source, const std::string &name,
                 const PlacedTensor &tensor, const Mesh &mesh,
-                const Place &place, std::byte *arena) {
+                const Place &place, std::byte *part) {
   const TensorView view = findByName(source, name);
   TensorType expected = tensor.type;
   const bool isStacked = tensor.layout.isPerReplica &&
@@ -79,7 +79,7 @@ void loadTensor(TensorSource &source, const std::string &name,
   const ElementType to = tensor.type.element;
   forEachRun(tensor, mesh, place, [&](const Run &run) {
     widen(from, view.bytes.data() + ((first + run.inWhole) * sizeOf(from)), to,
-          arena + tensor.offset + (run.inPart * sizeOf(to)), run.elements);
+          part + (run.inPart * sizeOf(to)), run.elements);
   });
   source.release();
 }

@@ -20,7 +20,7 @@ storage::TensorView findWhole(storage::TensorSource &source,
 /// as it is. One that is per replica may be stacked on a new first axis.
 void loadTensor(storage::TensorSource &source, const std::string &name,
                 const PlacedTensor &tensor, const Mesh &mesh,
-                const Place &place, std::byte *arena);
+                const Place &place, std::byte *part);
 
 /// Names a tensor of a file in a message.
 std::string describeTensor(const storage::TensorSource &source,

@@ -1,5 +1,7 @@
 #include "Runtime/Memory.h"
 
+#include "Runtime/Parallel.h"
+
 #include <algorithm>
 #include <cerrno>
 #include <sys/mman.h>
@@ -24,6 +26,47 @@ PageBuffer::PageBuffer(int64_t bytes, const std::string &purpose) {
 
 void PageBuffer::Unmap::operator()(std::byte *address) const {
   ::munmap(address, bytes);
+}
+
+namespace {
+
+class HostMemory final : public Memory {
+public:
+  std::shared_ptr<std::byte> allocate(int64_t bytes,
+                                      const std::string &purpose) override {
+    const auto pages = std::make_shared<PageBuffer>(bytes, purpose);
+    return {pages, pages->data()};
+  }
+
+  void copy(const std::byte *source, std::byte *destination,
+            int64_t bytes) override {
+    copyInParallel(source, destination, bytes);
+  }
+
+  void zero(std::byte *destination, int64_t bytes) override {
+    std::fill_n(destination, bytes, std::byte{0});
+  }
+
+  void reduce(const Reduction &reduction, Places terms, Places results,
+              int64_t count) override {
+    runtime::reduce(reduction, terms, results, count);
+  }
+
+  const std::byte *read(const std::byte *source, int64_t /*bytes*/) override {
+    return source;
+  }
+
+  void modify(std::byte *destination, int64_t /*bytes*/,
+              const std::function<void(std::byte *)> &change) override {
+    change(destination);
+  }
+};
+
+} // namespace
+
+Memory &getHostMemory() {
+  static HostMemory memory;
+  return memory;
 }
 
 } // namespace tuner::runtime

@@ -3,7 +3,9 @@
 #ifndef TUNER_LIB_RUNTIME_MEMORY_H
 #define TUNER_LIB_RUNTIME_MEMORY_H
 
-#include "tuner/Runtime/Executable.h"
+#include "Runtime/Reduction.h"
+
+#include <functional>
 
 namespace tuner::runtime {
 
@@ -30,6 +32,32 @@ private:
   };
   std::unique_ptr<std::byte, Unmap> pages;
 };
+
+/// The memory of the host or of a GPU. What is done to it happens in the order
+/// of the calls, but on a GPU only later, unless a call says that it waits.
+class Memory {
+public:
+  virtual ~Memory() = default;
+
+  /// Returns zeros. `purpose` completes "cannot allocate N bytes for ...".
+  virtual std::shared_ptr<std::byte> allocate(int64_t bytes,
+                                              const std::string &purpose) = 0;
+
+  /// The two may be the same.
+  virtual void copy(const std::byte *source, std::byte *destination,
+                    int64_t bytes) = 0;
+  virtual void zero(std::byte *destination, int64_t bytes) = 0;
+  virtual void reduce(const Reduction &reduction, Places terms, Places results,
+                      int64_t count) = 0;
+
+  /// Waits, and returns where the host can read the bytes until the next call.
+  virtual const std::byte *read(const std::byte *source, int64_t bytes) = 0;
+  /// Waits, and lets the host change the bytes.
+  virtual void modify(std::byte *destination, int64_t bytes,
+                      const std::function<void(std::byte *)> &change) = 0;
+};
+
+Memory &getHostMemory();
 
 /// Places aligned parts one after another.
 class ScratchLayout {

@@ -1,7 +1,5 @@
 #include "Runtime/Messages.h"
 
-#include "Runtime/Parallel.h"
-
 namespace tuner::runtime {
 
 int64_t countBytes(const Transfer &transfer) {
@@ -11,17 +9,18 @@ int64_t countBytes(const Transfer &transfer) {
   return bytes;
 }
 
-void pack(const Send &send, const std::byte *arena, std::byte *message) {
+void pack(Memory &memory, const Send &send, const std::byte *arena,
+          std::byte *message) {
   for (const Region &region : send.regions) {
-    copyInParallel(arena + region.offset, message, region.bytes);
+    memory.copy(arena + region.offset, message, region.bytes);
     message += region.bytes;
   }
 }
 
-void unpack(const Receive &receive, const std::byte *message,
+void unpack(Memory &memory, const Receive &receive, const std::byte *message,
             std::byte *arena) {
   for (const Region &region : receive.regions) {
-    copyInParallel(message, arena + region.offset, region.bytes);
+    memory.copy(message, arena + region.offset, region.bytes);
     message += region.bytes;
   }
 }
@@ -29,8 +28,8 @@ void unpack(const Receive &receive, const std::byte *message,
 std::span<std::byte> MessagePool::take(int64_t bytes) {
   std::vector<std::byte *> &fitting = spares[bytes];
   if (fitting.empty()) {
-    fitting.push_back(
-        buffers.emplace_back(bytes, "a message between ranks").data());
+    buffers.push_back(memory->allocate(bytes, "a message between ranks"));
+    fitting.push_back(buffers.back().get());
     totalBytes += bytes;
   }
   std::byte *buffer = fitting.back();

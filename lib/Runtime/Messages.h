@@ -12,12 +12,16 @@ namespace tuner::runtime {
 int64_t countBytes(const Transfer &transfer);
 
 /// Copies the regions into a row, or back.
-void pack(const Send &send, const std::byte *arena, std::byte *message);
-void unpack(const Receive &receive, const std::byte *message, std::byte *arena);
+void pack(Memory &memory, const Send &send, const std::byte *arena,
+          std::byte *message);
+void unpack(Memory &memory, const Receive &receive, const std::byte *message,
+            std::byte *arena);
 
 /// Lends buffers, and allocates only when none of the size is free.
 class MessagePool {
 public:
+  explicit MessagePool(Memory &memory) : memory(&memory) {}
+
   std::span<std::byte> take(int64_t bytes);
   void giveBack(std::span<std::byte> buffer) {
     spares[std::ssize(buffer)].push_back(buffer.data());
@@ -26,7 +30,8 @@ public:
   int64_t getTotalBytes() const { return totalBytes; }
 
 private:
-  std::vector<PageBuffer> buffers;
+  Memory *memory;
+  std::vector<std::shared_ptr<std::byte>> buffers;
   int64_t totalBytes = 0;
   /// By size.
   std::map<int64_t, std::vector<std::byte *>> spares;

@@ -4,32 +4,59 @@
 #include "Runtime/Launcher.h"
 #include "Runtime/Loading.h"
 #include "Runtime/Parts.h"
-#include "Runtime/Transport.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace tuner::runtime {
 
+static float readFloat(const std::byte *bytes) {
+  return *reinterpret_cast<const float *>(bytes);
+}
+
 RankRunner::RankRunner(const Executable &executable, size_t rank,
-                       storage::TensorSource *weights)
+                       Memory &memory, Dataset &dataset)
     : mesh(executable.mesh), rank(rank), place(locate(mesh, rank)),
-      stage(executable.stages[place.stage]),
-      arena(stage.arenaBytes, "the tensors of rank " + std::to_string(rank)) {
+      stage(executable.stages[place.stage]), memory(memory), dataset(dataset),
+      arena(memory.allocate(stage.arenaBytes,
+                            "the tensors of rank " + std::to_string(rank))) {
+  // The stepper holds on to the places of the times.
+  size_t launches = 0;
+  for (const RunLaunches *run : listInstructions<RunLaunches>(stage))
+    launches += run->end - run->begin;
+  launchTimes.reserve(launches);
+}
+
+void RankRunner::rehearse(Launcher &launcher, std::byte *scratch) {
+  launcher.rehearse(stage, arena.get(), scratch);
+  memory.zero(arena.get(), stage.arenaBytes);
+}
+
+void RankRunner::initialize(storage::TensorSource *weights) {
+  const auto write = [&](Offset offset, std::span<const std::byte> bytes) {
+    memory.modify(arena.get() + offset, std::ssize(bytes),
+                  [&](std::byte *old) { std::ranges::copy(bytes, old); });
+  };
   for (const PlacedTensor &parameter : stage.parameters)
     if (weights)
       load(parameter, *weights, parameter.name);
   for (const Constant &constant : stage.constants)
-    std::ranges::copy(constant.bytes, arena.data() + constant.offset);
+    write(constant.offset, constant.bytes);
   for (const auto &[offset, axes] : stage.meshIndices) {
     const int64_t index = Group(mesh, axes, rank).getIndex();
-    std::memcpy(arena.data() + offset, &index, sizeof(index));
+    write(offset, std::as_bytes(std::span(&index, 1)));
   }
 }
 
 void RankRunner::load(const PlacedTensor &tensor, storage::TensorSource &source,
                       const std::string &name) {
-  loadTensor(source, name, tensor, mesh, place, arena.data());
+  memory.modify(arena.get() + tensor.offset, countPartBytes(tensor, mesh),
+                [&](std::byte *part) {
+                  loadTensor(source, name, tensor, mesh, place, part);
+                });
+}
+
+const std::byte *RankRunner::read(const PlacedTensor &tensor) const {
+  return memory.read(arena.get() + tensor.offset, countPartBytes(tensor, mesh));
 }
 
 void RankRunner::follow(const RankRunner &other) {
@@ -37,12 +64,11 @@ void RankRunner::follow(const RankRunner &other) {
   for (const PlacedTensor &parameter : other.stage.parameters)
     offsets[parameter.name] = parameter.offset;
   for (const PlacedTensor &parameter : stage.parameters)
-    std::copy_n(other.getArena() + offsets.at(parameter.name),
-                countPartBytes(parameter, mesh),
-                arena.data() + parameter.offset);
+    memory.copy(other.arena.get() + offsets.at(parameter.name),
+                arena.get() + parameter.offset,
+                countPartBytes(parameter, mesh));
   for (const PlacedTensor &state : stage.state)
-    std::fill_n(arena.data() + state.offset, countPartBytes(state, mesh),
-                std::byte{0});
+    memory.zero(arena.get() + state.offset, countPartBytes(state, mesh));
 }
 
 void RankRunner::startStep() {
@@ -81,57 +107,58 @@ std::string RankRunner::describeWait() const {
 }
 
 bool RankRunner::execute(const RunLaunches &run, StepContext &context) {
-  const auto readClock = [&] {
-    return context.start
-               ? std::chrono::duration<double>(
-                     std::chrono::steady_clock::now() - *context.start)
-                     .count()
-               : 0;
-  };
   for (size_t launch = run.begin; launch < run.end; ++launch) {
-    const double start = readClock();
-    context.launcher.run(stage.jobs[run.job], launch, arena.data(),
+    if (context.timesLaunches)
+      context.stepper.stamp(launchTimes.emplace_back().front());
+    context.launcher.run(stage.jobs[run.job], launch, arena.get(),
                          context.scratch);
-    if (context.start)
-      launchTimes.push_back({start, readClock()});
+    if (context.timesLaunches)
+      context.stepper.stamp(launchTimes.back().back());
     context.transport.poll();
   }
   return true;
 }
 
 bool RankRunner::execute(const LoadInput &load, StepContext &context) const {
-  context.dataset.load(load, getReplica(), arena.data());
+  context.stepper.feed(arena.get() + load.offset, dataset.countBytes(load),
+                       [this, &load](std::byte *bytes) {
+                         dataset.load(load, getReplica(), bytes);
+                       });
   return true;
 }
 
 bool RankRunner::execute(const LoadRandomKey &load,
                          StepContext &context) const {
-  context.dataset.load(load, getReplica(), arena.data());
+  context.stepper.feed(arena.get() + load.offset, kRandomKeyBytes,
+                       [this, &load](std::byte *bytes) {
+                         dataset.load(load, getReplica(), bytes);
+                       });
   return true;
 }
 
 bool RankRunner::execute(const Send &send, StepContext &context) const {
-  context.transport.send(rank, send, arena.data());
+  context.transport.send(rank, send, arena.get());
   return true;
 }
 
 bool RankRunner::execute(const Receive &receive, StepContext &context) const {
-  return context.transport.tryReceive(rank, receive, arena.data());
+  return context.transport.tryReceive(rank, receive, arena.get());
 }
 
 bool RankRunner::execute(const StartCollective &collective,
                          StepContext &context) {
   travels.push_back(!collective.condition ||
-                    arena.data()[*collective.condition] != std::byte{0});
+                    *memory.read(arena.get() + *collective.condition, 1) !=
+                        std::byte{0});
   if (travels.back()) {
-    context.transport.start(rank, travels.size() - 1, collective, arena.data());
+    context.transport.start(rank, travels.size() - 1, collective, arena.get());
     return true;
   }
   const int64_t shares = collective.kind == StartCollective::Kind::ScatterSum
                              ? Group(mesh, collective.axes, rank).getSize()
                              : 1;
   for (const StartCollective::Part &part : collective.parts)
-    std::memset(arena.data() + part.destination, 0,
+    memory.zero(arena.get() + part.destination,
                 divideUp(part.elements, shares) * sizeOf(part.element));
   return true;
 }
@@ -143,18 +170,24 @@ bool RankRunner::execute(const FinishCollective &finish,
           context.transport.tryFinish(rank, finish.number));
 }
 
-bool RankRunner::execute(const ReportLoss &loss, StepContext & /*context*/) {
+bool RankRunner::execute(const ReportLoss &loss, StepContext &context) {
   // The other ranks of the tensor axis have the same rows.
-  if (place.tensor == 0) {
-    report.lossSum += *getFloats(arena.data(), loss.sum);
-    report.lossCount += *getFloats(arena.data(), loss.count);
-  }
+  if (place.tensor != 0)
+    return true;
+  context.stepper.observe(
+      arena.get() + loss.sum, sizeof(float),
+      [this](const std::byte *sum) { report.lossSum += readFloat(sum); });
+  context.stepper.observe(
+      arena.get() + loss.count, sizeof(float),
+      [this](const std::byte *count) { report.lossCount += readFloat(count); });
   return true;
 }
 
-bool RankRunner::execute(const ReportOverflow &overflow,
-                         StepContext & /*context*/) {
-  report.hasOverflowed |= *getFloats(arena.data(), overflow.offset) != 0;
+bool RankRunner::execute(const ReportOverflow &overflow, StepContext &context) {
+  context.stepper.observe(arena.get() + overflow.offset, sizeof(float),
+                          [this](const std::byte *flag) {
+                            report.hasOverflowed |= readFloat(flag) != 0;
+                          });
   return true;
 }
 
@@ -162,7 +195,7 @@ bool RankRunner::execute(const ReportGradients &reported,
                          StepContext &context) {
   for (const PlacedTensor &gradient : reported.gradients)
     if (context.keepsGradients && isFirstHolder(gradient.layout, place)) {
-      const std::byte *part = arena.data() + gradient.offset;
+      const std::byte *part = read(gradient);
       gradients[&gradient].assign(part, part + countPartBytes(gradient, mesh));
     }
   return true;

@@ -7,24 +7,22 @@
 #include "Runtime/Mesh.h"
 
 #include <array>
-#include <chrono>
 #include <map>
 
 namespace tuner::runtime {
 
 class Dataset;
 class Launcher;
+class Stepper;
 class Transport;
 
 /// What the ranks of a process share during a step.
 struct StepContext {
-  Dataset &dataset;
   Launcher &launcher;
   Transport &transport;
+  Stepper &stepper;
   std::byte *scratch = nullptr;
-  bool keepsGradients = false;
-  /// Given if launches are timed.
-  std::optional<std::chrono::steady_clock::time_point> start;
+  bool keepsGradients = false, timesLaunches = false;
 };
 
 /// What a rank has reported in a step.
@@ -36,11 +34,14 @@ struct StepReport {
 
 class RankRunner {
 public:
-  /// Allocates the arena, and loads constants and the rank's parts of the
-  /// `weights`, if given, into it.
-  RankRunner(const Executable &executable, size_t rank,
-             storage::TensorSource *weights);
+  /// Allocates the arena.
+  RankRunner(const Executable &executable, size_t rank, Memory &memory,
+             Dataset &dataset);
 
+  /// Runs each routine once, and leaves the arena as zeros again.
+  void rehearse(Launcher &launcher, std::byte *scratch);
+  /// Loads the constants, and the rank's parts of the `weights` if given.
+  void initialize(storage::TensorSource *weights);
   void load(const PlacedTensor &tensor, storage::TensorSource &source,
             const std::string &name);
   /// Takes the parameters of the same rank of another executable, and sets the
@@ -49,7 +50,8 @@ public:
 
   size_t getRank() const { return rank; }
   const Stage &getStage() const { return stage; }
-  const std::byte *getArena() const { return arena.data(); }
+  /// The result lasts until the next read of the same memory.
+  const std::byte *read(const PlacedTensor &tensor) const;
 
   void startStep();
   bool isDone() const { return next == stage.instructions.size(); }
@@ -92,7 +94,9 @@ private:
   size_t rank;
   Place place;
   const Stage &stage;
-  PageBuffer arena;
+  Memory &memory;
+  Dataset &dataset;
+  std::shared_ptr<std::byte> arena;
 
   size_t next = 0;
   /// For each collective that the step has started, whether its condition held.

@@ -13,14 +13,14 @@
 namespace tuner::runtime {
 
 static std::vector<RankRunner> createRunners(const Executable &executable,
-                                             storage::TensorSource *weights,
-                                             const Processes *processes) {
+                                             const Processes *processes,
+                                             Memory &memory, Dataset &dataset) {
   const size_t first = processes ? processes->getRank() : 0;
   const size_t count = processes ? 1 : countRanks(executable);
   std::vector<RankRunner> runners;
   runners.reserve(count);
   for (size_t rank = first; rank < first + count; ++rank)
-    runners.emplace_back(executable, rank, weights);
+    runners.emplace_back(executable, rank, memory, dataset);
   return runners;
 }
 
@@ -32,21 +32,42 @@ static std::span<const Stage> getLocalStages(const Executable &executable,
       .subspan(locate(executable.mesh, processes->getRank()).stage, 1);
 }
 
+/// Whether what a stage does in a step depends on values.
+static bool hasCondition(const Stage &stage) {
+  return std::ranges::any_of(listInstructions<StartCollective>(stage),
+                             [](const StartCollective *collective) {
+                               return collective->condition.has_value();
+                             });
+}
+
 class Trainer::Impl {
 public:
   Impl(const Executable &executable, storage::TensorSource *weights,
        const Shards &data, TrainerOptions options)
       : executable(executable),
-        transport(createTransport(executable, options.processes)),
+        connection(connect(executable, options.processes)),
+        device(*connection.device), transport(*connection.transport),
         dataset(executable, data, options),
-        runners(createRunners(executable, weights, options.processes)),
+        runners(createRunners(executable, options.processes, device.getMemory(),
+                              dataset)),
         stages(getLocalStages(executable, options.processes)),
-        launcher(executable, stages),
-        scratch(launcher.getScratchBytes(stages), "scratch"),
-        assembler(executable.mesh, *transport, findRunner(0) != nullptr),
-        reports(countRanks(executable)), timesLaunches(options.timesLaunches) {}
+        launcher(executable, stages, device),
+        scratch(device.getMemory().allocate(launcher.getScratchBytes(stages),
+                                            "scratch")),
+        assembler(executable.mesh, transport, findRunner(0) != nullptr),
+        reports(countRanks(executable)), timesLaunches(options.timesLaunches),
+        hasConditions(std::ranges::any_of(executable.stages, hasCondition)) {
+    for (RankRunner &runner : runners) {
+      if (device.needsRehearsal())
+        runner.rehearse(launcher, scratch.get());
+      runner.initialize(weights);
+    }
+    stepper = device.createStepper(transport);
+  }
 
   const Dataset &getDataset() const { return dataset; }
+
+  const Device &getDevice() const { return device; }
 
   Position getPosition() const { return position; }
   void setPosition(const Position &wanted) {
@@ -124,8 +145,8 @@ public:
       peaks[runner.getRank()] =
           runner.getStage().arenaBytes +
           launcher.getScratchBytes({&runner.getStage(), 1}) +
-          transport->getPeakBytes(runner.getRank());
-    transport->share(std::as_writable_bytes(std::span(peaks)));
+          transport.getPeakBytes(runner.getRank());
+    transport.share(std::as_writable_bytes(std::span(peaks)));
     return peaks;
   }
 
@@ -140,7 +161,7 @@ public:
       times[rank].resize(count);
       const std::span own = std::as_writable_bytes(std::span(times[rank]));
       const RankRunner *runner = findRunner(rank);
-      const std::byte *arrived = transport->fetch(
+      const std::byte *arrived = transport.fetch(
           rank,
           runner ? std::as_bytes(runner->getLaunchTimes()).data() : nullptr,
           std::ssize(own));
@@ -151,12 +172,26 @@ public:
   }
 
 private:
-  static std::unique_ptr<Transport>
-  createTransport(const Executable &executable, Processes *processes) {
-    if (!processes)
-      return createInProcessTransport(executable);
-    processes->checkFit(executable);
-    return processes->createTransport(executable);
+  struct Connection {
+    std::unique_ptr<Device> device;
+    std::unique_ptr<Transport> transport;
+  };
+
+  static Connection connect(const Executable &executable,
+                            Processes *processes) {
+    std::unique_ptr<Transport> hosts;
+    if (processes) {
+      processes->checkFit(executable);
+      hosts = processes->createTransport(executable);
+    }
+    std::unique_ptr<Device> device =
+        executable.backend == Backend::CUDA
+            ? createCudaDevice(executable, processes)
+            : createCpuDevice(executable);
+    std::unique_ptr<Transport> transport =
+        hosts ? device->connect(std::move(hosts))
+              : createInProcessTransport(executable, device->getMemory());
+    return {std::move(device), std::move(transport)};
   }
 
   /// Returns null for a rank of another process.
@@ -168,22 +203,25 @@ private:
   }
 
   Assembler::PartFinder findInArenas(const PlacedTensor &tensor) {
-    return [this, offset = tensor.offset](size_t rank) {
+    return [this, &tensor](size_t rank) {
       const RankRunner *runner = findRunner(rank);
-      return runner ? runner->getArena() + offset : nullptr;
+      return runner ? runner->read(tensor) : nullptr;
     };
   }
 
   StepReport run(const Position &where, bool keepsGradients) {
     dataset.seek(where);
-    StepContext context{.dataset = dataset,
-                        .launcher = launcher,
-                        .transport = *transport,
-                        .scratch = scratch.data(),
-                        .keepsGradients = keepsGradients};
-    if (timesLaunches)
-      context.start = std::chrono::steady_clock::now();
-    runRanks(context);
+    StepContext context{.launcher = launcher,
+                        .transport = transport,
+                        .stepper = *stepper,
+                        .scratch = scratch.get(),
+                        .keepsGradients = keepsGradients,
+                        .timesLaunches = timesLaunches};
+    for (RankRunner &runner : runners)
+      runner.startStep();
+    stepper->run([&] { runRanks(context); },
+                 /*isUsual=*/!keepsGradients && !timesLaunches &&
+                     !hasConditions);
     dataset.release();
     return combineReports();
   }
@@ -201,15 +239,15 @@ private:
 
   /// Gives the ranks turns until all are done.
   void runRanks(StepContext &context) {
-    for (RankRunner &runner : runners)
-      runner.startStep();
+    transport.beginStep();
     while (!std::ranges::all_of(runners, &RankRunner::isDone)) {
       bool hasAdvanced = false;
       for (RankRunner &runner : runners)
         hasAdvanced |= runner.advance(context);
-      if (!hasAdvanced && !transport->wait())
+      if (!hasAdvanced && !transport.wait())
         failDeadlocked();
     }
+    transport.endStep();
   }
 
   [[noreturn]] void failDeadlocked() const {
@@ -225,7 +263,7 @@ private:
       reports[runner.getRank()] = runner.getReport();
       reports[runner.getRank()].requests = std::exchange(requests, 0);
     }
-    transport->share(std::as_writable_bytes(std::span(reports)));
+    transport.share(std::as_writable_bytes(std::span(reports)));
     StepReport total;
     for (const StepReport &report : reports) {
       total.lossSum += report.lossSum;
@@ -269,19 +307,23 @@ private:
   const Executable &executable;
   /// Processes make this together, so it comes before all that may fail in just
   /// one of them.
-  std::unique_ptr<Transport> transport;
+  Connection connection;
+  Device &device;
+  Transport &transport;
   Dataset dataset;
   /// The ranks of this process, in order, and their stages.
   std::vector<RankRunner> runners;
   std::span<const Stage> stages;
   Launcher launcher;
-  PageBuffer scratch;
+  std::shared_ptr<std::byte> scratch;
   Assembler assembler;
   /// For all ranks.
   std::vector<StepReport> reports;
-  bool timesLaunches;
+  bool timesLaunches, hasConditions;
   Position position;
   uint8_t requests = 0;
+  /// What it has recorded refers to all of the above.
+  std::unique_ptr<Stepper> stepper;
 };
 
 Trainer::Trainer(const Executable &executable, storage::TensorSource &weights,
@@ -336,6 +378,10 @@ Tensor Trainer::collectParameter(size_t stage, const PlacedTensor &tensor) {
 
 Tensor Trainer::collectState(size_t stage, const PlacedTensor &tensor) {
   return impl->collectState(stage, tensor);
+}
+
+std::vector<std::string> Trainer::getWarnings() const {
+  return impl->getDevice().getWarnings();
 }
 
 std::vector<int64_t> Trainer::getPeakBytes() const {

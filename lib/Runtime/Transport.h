@@ -3,7 +3,7 @@
 #ifndef TUNER_LIB_RUNTIME_TRANSPORT_H
 #define TUNER_LIB_RUNTIME_TRANSPORT_H
 
-#include "tuner/Runtime/Executable.h"
+#include "Runtime/Memory.h"
 
 namespace tuner::runtime {
 
@@ -12,6 +12,10 @@ namespace tuner::runtime {
 class Transport {
 public:
   virtual ~Transport() = default;
+
+  /// These come before and after all else of a step.
+  virtual void beginStep() {}
+  virtual void endStep() {}
 
   /// Does not wait, and is done with the regions when it returns.
   virtual void send(size_t rank, const Send &send, const std::byte *arena) = 0;
@@ -38,7 +42,8 @@ public:
   /// The most memory that a rank's messages and collectives have held.
   virtual int64_t getPeakBytes(size_t rank) const = 0;
 
-  // All processes make the same calls of the following, between steps.
+  // All processes make the same calls of the following, between steps, with
+  // memory of the host.
 
   /// Completes a table with an equal row for each rank, of which each process
   /// has filled those of its own.
@@ -53,7 +58,7 @@ public:
 /// For ranks that take turns on one thread. It reuses its buffers, and so
 /// allocates during the first step only.
 std::unique_ptr<Transport>
-createInProcessTransport(const Executable &executable);
+createInProcessTransport(const Executable &executable, Memory &memory);
 
 /// Returns the instructions of one kind, in order.
 template <typename Kind>

@@ -16,7 +16,7 @@
 
 // RUN: not tuner-opt %S/../Formats/Inputs/v1/marked.mlir --pipeline-split=schedule=auto 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=AUTO
-// AUTO: cannot run on the CPU back end or be costed
+// AUTO: cannot be run or costed
 
 // RUN: tuner-opt %s --allow-unregistered-dialect --split-input-file --verify-diagnostics \
 // RUN:   --pipeline-split=stages=2 | FileCheck %s

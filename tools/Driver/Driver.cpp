@@ -111,8 +111,8 @@ static int trainAndSave(Step &step, const Sources &sources) {
   if (!flags.recordRanges.empty())
     outcome.ranges =
         sources.frontend.takeRanges(trainer, executable, outcome.state);
-  const bool hasStepped = history.lastStepSeconds > 0;
-  const Timing timing = hasStepped ? Timing(trainer, executable) : Timing();
+  const bool hasTimes = history.lastStepSeconds > 0 && step.timesLaunches();
+  const Timing timing = hasTimes ? Timing(trainer, executable) : Timing();
   team.together([&] {
     checkFinite(outcome.gradients);
     if (outcome.weights)
@@ -123,7 +123,7 @@ static int trainAndSave(Step &step, const Sources &sources) {
     if (team.isLeader())
       writeOutputs(outcome, timing, step, sources);
   });
-  if (team.isLeader() && hasStepped && history.signal == 0)
+  if (team.isLeader() && hasTimes && history.signal == 0)
     printLine(timing.describe(history.lastStepSeconds, team.getSize(),
                               flags.breakdown.value_or(0)));
   // As a shell reports a process that the signal has ended.

@@ -12,6 +12,7 @@
 #include <utility>
 
 using namespace tuner;
+using runtime::Backend;
 using runtime::InstructionSet;
 using storage::Error;
 
@@ -24,7 +25,8 @@ struct Flag {
   std::string_view name, placeholder;
   std::variant<bool Flags::*, Count, Path, std::vector<std::string> Flags::*,
                std::optional<uint64_t> Flags::*,
-               std::optional<InstructionSet> Flags::*>
+               std::optional<InstructionSet> Flags::*,
+               std::optional<Backend> Flags::*>
       member;
   std::string_view meaning;
 };
@@ -47,6 +49,8 @@ constexpr std::array kFlags = std::to_array<Flag>({
      "Passes over the data instead (default: 1)"},
     {"seed", "N", &Flags::seed, "Decides shuffling and dropout (default: 0)"},
     {"no-shuffle", "", &Flags::noShuffle, "Take the rows in the file's order"},
+    {"backend", "NAME", &Flags::backend,
+     "cpu, or cuda for NVIDIA's GPUs (default: cpu, or a bundle's own)"},
     {"threads", "N", &Flags::threads,
      "Threads of each process (default: one a core, shared out among the "
      "processes)"},
@@ -121,6 +125,12 @@ static void assign(std::optional<InstructionSet> &isa,
   if (text != "avx2" && text != "native")
     throw Error("must be avx2 or native, got '" + escape(text) + "'");
   isa = text == "avx2" ? std::optional(InstructionSet::AVX2) : std::nullopt;
+}
+
+static void assign(std::optional<Backend> &backend, const std::string &text) {
+  if (text != "cpu" && text != "cuda")
+    throw Error("must be cpu or cuda, got '" + escape(text) + "'");
+  backend = text == "cuda" ? Backend::CUDA : Backend::CPU;
 }
 
 static const Flag &findFlag(std::string_view name) {
@@ -204,6 +214,8 @@ void tuner::checkFlags(const Flags &flags, const Team &team) {
   require(!flags.data.empty(), "give the rows to train on, with --data=PATH");
   require(flags.threads <= runtime::kMaxThreads,
           concat("--threads must be at most ", runtime::kMaxThreads));
+  require(!flags.isa || flags.backend != Backend::CUDA,
+          "--isa is for the CPU, not for --backend=cuda");
   require(!flags.steps || !flags.epochs, "give --steps or --epochs, not both");
   require(flags.compare.empty() ||
               (outputs.empty() && !keepsState && flags.evalData.empty() &&
@@ -248,6 +260,9 @@ static std::string summarize(std::optional<uint64_t> seed) {
 }
 static std::string summarize(std::optional<InstructionSet> isa) {
   return isa ? getName(*isa) : "native";
+}
+static std::string summarize(std::optional<Backend> backend) {
+  return backend ? getName(*backend) : "none";
 }
 
 void tuner::checkAgreement(const Flags &flags, Team &team) {

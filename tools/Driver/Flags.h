@@ -19,6 +19,8 @@ struct Flags {
   std::optional<uint64_t> seed;
   /// The last that may be used.
   std::optional<runtime::InstructionSet> isa;
+  /// By default the CPU, or for a bundle its own.
+  std::optional<runtime::Backend> backend;
   bool noShuffle = false, resume = false, help = false, version = false;
 };
 

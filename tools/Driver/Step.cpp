@@ -18,9 +18,14 @@ listParameters(const runtime::Executable &executable) {
   return names;
 }
 
-static void checkInstructions(const std::string &path,
-                              runtime::InstructionSet needed,
-                              const Flags &flags) {
+static void checkTarget(const std::string &path,
+                        const runtime::Executable &executable,
+                        const Flags &flags) {
+  if (flags.backend && flags.backend != executable.backend)
+    throw Error(concat(
+        "'", path, "' was compiled for --backend=", getName(executable.backend),
+        "; export it again with --backend=", getName(*flags.backend)));
+  const runtime::InstructionSet needed = executable.machineCode.instructions;
   const runtime::InstructionSet present = runtime::findInstructionSet();
   const runtime::InstructionSet allowed =
       std::min(present, flags.isa.value_or(present));
@@ -39,7 +44,7 @@ bool Step::read(const std::string &path, const Sources &sources) {
       throw Error("--record-ranges needs a program or plan, not a bundle");
     weights = storage::openSafetensors(path);
     bundle = runtime::readBundle(*weights);
-    checkInstructions(path, bundle.training.machineCode.instructions, flags);
+    checkTarget(path, bundle.training, flags);
     if (!flags.weights.empty() || sources.checkpoint || bundle.lacksWeights)
       weights.reset();
   } else if (auto compiled = sources.frontend.compile(path, flags)) {
@@ -96,6 +101,10 @@ void Step::checkUse(const std::string &path, const Sources &sources) {
                                        listParameters(bundle.training));
   }
 
+  // On a GPU this costs the graph, so it must be asked for.
+  options.timesLaunches = bundle.training.backend == runtime::Backend::CPU ||
+                          flags.breakdown || !flags.profile.empty() ||
+                          !flags.trace.empty();
   if (!sources.checkpoint)
     return;
   auto progress = runtime::Progress::read(*sources.checkpoint);
@@ -127,6 +136,8 @@ void Step::createTrainers(const Sources &sources) {
       sources.data.warnOfCopiedLabels(bundle.plainLabels, bundle.training);
   });
   weights.reset();
+  for (const std::string &warning : trainer->getWarnings())
+    printMessage("warning", warning);
   if (sources.checkpoint)
     team.requireSame("checkpoint",
                      concat("that of step ", trainer->getPosition().steps));
@@ -143,8 +154,7 @@ std::unique_ptr<Step> Step::load(const std::string &path,
   auto step = std::make_unique<Step>();
   step->options = {.seed = sources.flags.seed.value_or(0),
                    .shuffle = !sources.flags.noShuffle,
-                   .processes = team.getProcesses(),
-                   .timesLaunches = true};
+                   .processes = team.getProcesses()};
   bool isRead = false;
   team.together([&] {
     isRead = step->read(path, sources);

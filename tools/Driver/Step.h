@@ -42,6 +42,7 @@ public:
 
   /// The file that the program was imported from, or nothing.
   const std::string &getModel() const { return bundle.model; }
+  bool timesLaunches() const { return options.timesLaunches; }
   /// From reading the file to having machine code.
   double getCompileSeconds() const { return compileSeconds; }
 

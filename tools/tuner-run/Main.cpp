@@ -1,4 +1,4 @@
-// Compiles a program or plan for this CPU, and trains with it.
+// Compiles a program or plan for this CPU or for GPUs, and trains with it.
 
 #include "Common/Bundling.h"
 #include "Common/Tool.h"
@@ -18,7 +18,7 @@ Example:
   tuner-run plan.mlir --data=batch.safetensors --steps=10 --report=run.json
   tuner-run plan.mlir --data=shards --eval-data=held_out.npz --epochs=3 \
       --checkpoint=run --resume --save=tuned.onnx
-  mpirun -n 4 tuner-run plan.mlir --data=batch.safetensors --steps=10
+  mpirun -n 4 tuner-run plan.mlir --data=batch.safetensors --backend=cuda
 
 USAGE: tuner-run [options] <program, plan or bundle>
 )";
@@ -36,7 +36,8 @@ public:
     FailureOr<PlanOp> plan = getOrBuildPlan(*module, "tuner-run");
     if (failed(plan))
       return std::nullopt;
-    CompileOptions options;
+    CompileOptions options{.backend =
+                               flags.backend.value_or(runtime::Backend::CPU)};
     options.instructions = std::min(options.instructions,
                                     flags.isa.value_or(options.instructions));
     return compileBundle(*plan, path, options, !flags.evalData.empty(), [&] {

@@ -142,6 +142,11 @@ struct Flags {
                              cl::cat(import)};
 
   cl::OptionCategory bundle{"Bundle options"};
+  cl::opt<runtime::Backend> backend{
+      "backend", cl::desc("What will run it"), cl::cat(bundle),
+      cl::values(clEnumValN(runtime::Backend::CPU, "cpu", "x86-64 (default)"),
+                 clEnumValN(runtime::Backend::CUDA, "cuda",
+                            "NVIDIA's GPUs, from sm_80 on"))};
   cl::opt<runtime::InstructionSet> isa{
       "isa", cl::desc("Instructions to use (default: all that this CPU has)"),
       cl::init(runtime::findInstructionSet()), cl::cat(bundle),
@@ -240,10 +245,13 @@ static LogicalResult exportBundle(PlanOp plan, const Flags &flags) {
     throw storage::Error("give --weights or --no-weights, not both");
   if (flags.weights.getNumOccurrences() > 0 && flags.weights.empty())
     throw storage::Error("--weights needs a value");
+  if (flags.isa.getNumOccurrences() > 0 &&
+      flags.backend == runtime::Backend::CUDA)
+    throw storage::Error("--isa is for the CPU, not for --backend=cuda");
   if (flags.output == "-" && llvm::outs().is_displayed())
     throw storage::Error("a bundle is not text; name its file with -o");
-  std::optional<runtime::Bundle> bundle =
-      compileBundle(plan, flags.input, {flags.isa}, /*evaluates=*/true);
+  std::optional<runtime::Bundle> bundle = compileBundle(
+      plan, flags.input, {flags.isa, flags.backend}, /*evaluates=*/true);
   if (!bundle)
     return failure();
   std::string source =

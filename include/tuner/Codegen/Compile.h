@@ -1,4 +1,4 @@
-// Compiles a plan for a CPU.
+// Compiles a plan for a CPU, or for NVIDIA's GPUs.
 
 #ifndef TUNER_CODEGEN_COMPILE_H
 #define TUNER_CODEGEN_COMPILE_H
@@ -10,6 +10,9 @@ namespace tuner {
 
 struct CompileOptions {
   runtime::InstructionSet instructions = runtime::findInstructionSet();
+  /// CUDA's functions, such as `exp`, come from the toolkit's libdevice, which
+  /// `CUDA_HOME` can name. Compiling needs no GPU.
+  runtime::Backend backend = runtime::Backend::CPU;
 };
 
 /// Returns the step as launches on one arena a rank, or reports what cannot

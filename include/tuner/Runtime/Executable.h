@@ -5,6 +5,7 @@
 #define TUNER_RUNTIME_EXECUTABLE_H
 
 #include "tuner/Planning/Schedule.h"
+#include "tuner/Runtime/GpuCode.h"
 #include "tuner/Runtime/Launch.h"
 #include "tuner/Runtime/Layout.h"
 #include "tuner/Runtime/MachineCode.h"
@@ -87,7 +88,7 @@ struct Receive : Transfer {};
 /// Until it is finished, nothing else writes its sources or its condition, or
 /// touches its destinations. Sums are made in the order of the members, in f32
 /// or for f64 in f64, and round once, so that every transport gives every
-/// member the same bits.
+/// member the same bits. NCCL has its own order, on which members still agree.
 struct StartCollective {
   enum class Kind : uint8_t {
     /// Source and destination hold `elements` floats, and may be the same.
@@ -177,6 +178,13 @@ struct Stage {
 inline constexpr const char *kCorrectLabels = "correct";
 inline constexpr const char *kCountedLabels = "counted";
 
+enum class Backend : uint8_t { CPU, CUDA };
+
+/// As `--backend` takes it.
+inline std::string getName(Backend backend) {
+  return backend == Backend::CUDA ? "cuda" : "cpu";
+}
+
 struct Executable {
   /// Makes `kernels` from `machineCode`, or throws.
   void loadKernels();
@@ -194,6 +202,9 @@ struct Executable {
   MachineCode machineCode;
   /// Keeps the kernels in memory.
   std::shared_ptr<void> loadedCode;
+  Backend backend = Backend::CPU;
+  /// For CUDA, in the place of `machineCode`.
+  GpuCode gpuCode;
 };
 
 } // namespace tuner::runtime

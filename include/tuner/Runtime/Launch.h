@@ -23,7 +23,7 @@ using KernelFunction = void (*)(void *const *operands, int64_t begin,
 
 /// Runs generated code, whose items are independent of each other.
 struct KernelCall {
-  /// An index into `Executable::kernels`.
+  /// An index into `Executable::kernels`, or those of its `gpuCode`.
   size_t kernel = 0;
   int64_t items = 0;
   /// The elements that all items visit, which says whether threads pay.
@@ -36,8 +36,8 @@ struct Copy {
 };
 
 /// `batch` products of `[m, k]` and `[k, n]`, accumulated in f32. The element
-/// types of all contractions are f32 or bf16, in any combination.
-/// Operands: lhs, rhs, result, and with `hasBias` an f32 `[n]`.
+/// types of all contractions are f32 or bf16, and for CUDA f16 too, in any
+/// combination. Operands: lhs, rhs, result, and with `hasBias` an f32 `[n]`.
 struct Matmul {
   int64_t batch = 1, m = 0, n = 0, k = 0;
   bool transposeLhs = false, transposeRhs = false, hasBias = false;

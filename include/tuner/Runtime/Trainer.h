@@ -28,6 +28,7 @@ struct TrainerOptions {
   bool shuffle = true;
   /// If given, this process runs only its own rank.
   Processes *processes = nullptr;
+  /// On a GPU, this keeps the steps from being replayed as a graph.
   bool timesLaunches = false;
 };
 
@@ -117,6 +118,9 @@ public:
   /// `source`.
   void restore(size_t stage, const PlacedTensor &tensor,
                storage::TensorSource &source, const std::string &name);
+
+  /// What will run more slowly than it should, and why.
+  std::vector<std::string> getWarnings() const;
 
   /// For each rank, the most memory that it has held, scratch included.
   std::vector<int64_t> getPeakBytes() const;

@@ -1,6 +1,7 @@
 // The launches that move elements, or add them up along an axis.
 
 #include "Runtime/CPU/Tasks.h"
+#include "Runtime/Faults.h"
 #include "Runtime/Parallel.h"
 
 #include <cstring>
@@ -9,20 +10,12 @@
 
 namespace tuner::runtime {
 
-[[noreturn]] static void failOutOfRange(const char *what, int64_t value,
-                                        int64_t begin, int64_t end,
-                                        const std::string &suffix = "") {
-  throw storage::Error(std::string(what) + ' ' + std::to_string(value) +
-                       " is outside the range [" + std::to_string(begin) +
-                       ", " + std::to_string(end) + ')' + suffix);
-}
-
 /// Runs on one thread, so that the error is always about the first bad index.
 static const int64_t *checkIndices(const Lookup &lookup, const void *operand) {
   const auto *indices = static_cast<const int64_t *>(operand);
   for (const int64_t index : std::span(indices, lookup.count))
     if (index < -lookup.size || index >= lookup.size)
-      failOutOfRange("index", index, -lookup.size, lookup.size);
+      throw storage::Error(describeFault(lookup, index));
   return indices;
 }
 
@@ -122,9 +115,7 @@ std::unique_ptr<Task> prepare(const CheckLabels &check) {
     const auto *labels = static_cast<const int64_t *>(operands[0]);
     for (const int64_t label : std::span(labels, check.count))
       if ((label < 0 || label >= check.classes) && label != check.ignoreIndex)
-        failOutOfRange("label", label, 0, check.classes,
-                       " and is not the ignored label " +
-                           std::to_string(check.ignoreIndex));
+        throw storage::Error(describeFault(check, label));
   });
 }
 

@@ -71,7 +71,7 @@ public:
     sends.splice(sends.end(), spareSends, spareSends.begin());
     auto &[buffer, message] = sends.back();
     buffer = pool.take(countBytes(send));
-    pack(send, arena, buffer.data());
+    pack(getHostMemory(), send, arena, buffer.data());
     message.send(buffer, findPeer(mesh, rank, send.peer), send.tag, world);
   }
 
@@ -89,7 +89,7 @@ public:
     if (!message.poll())
       return false;
     if (!isDirect) {
-      unpack(receive, buffer.data(), arena);
+      unpack(getHostMemory(), receive, buffer.data(), arena);
       pool.giveBack(buffer);
     }
     buffer = {};
@@ -179,7 +179,7 @@ private:
   /// By the number of the collective.
   std::vector<std::pair<CollectiveQueue *, uint64_t>> tickets;
 
-  MessagePool pool;
+  MessagePool pool{getHostMemory()};
   std::list<BufferedMessage> sends, spareSends;
   BufferedMessage incoming;
   std::vector<std::byte> fetched;

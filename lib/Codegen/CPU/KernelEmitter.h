@@ -1,7 +1,7 @@
 // Emits a kernel as a function of vectorised loops.
 
-#ifndef TUNER_LIB_CODEGEN_KERNELEMITTER_H
-#define TUNER_LIB_CODEGEN_KERNELEMITTER_H
+#ifndef TUNER_LIB_CODEGEN_CPU_KERNELEMITTER_H
+#define TUNER_LIB_CODEGEN_CPU_KERNELEMITTER_H
 
 #include "Analysis/Kernel.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -16,4 +16,4 @@ int64_t emitKernel(const Kernel &kernel, StringRef name, ModuleOp module,
 
 } // namespace tuner
 
-#endif // TUNER_LIB_CODEGEN_KERNELEMITTER_H
+#endif // TUNER_LIB_CODEGEN_CPU_KERNELEMITTER_H

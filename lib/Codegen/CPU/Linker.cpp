@@ -1,4 +1,4 @@
-#include "Codegen/Linker.h"
+#include "Codegen/CPU/Linker.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Object/ELFObjectFile.h"

@@ -1,16 +1,13 @@
 // Turns functions of upstream dialects into machine code.
 
-#ifndef TUNER_LIB_CODEGEN_BACKEND_H
-#define TUNER_LIB_CODEGEN_BACKEND_H
+#ifndef TUNER_LIB_CODEGEN_CPU_BACKEND_H
+#define TUNER_LIB_CODEGEN_CPU_BACKEND_H
 
 #include "mlir/IR/BuiltinOps.h"
 #include "tuner/Runtime/MachineCode.h"
 #include "tuner/Support/LLVM.h"
 
 namespace tuner {
-
-/// Loads the dialects that `compileKernels` takes.
-void prepareForBackend(MLIRContext *context);
 
 /// Lowers `module`. The entries are those of the functions with these names.
 FailureOr<runtime::MachineCode>
@@ -19,4 +16,4 @@ compileKernels(ModuleOp module, ArrayRef<std::string> names,
 
 } // namespace tuner
 
-#endif // TUNER_LIB_CODEGEN_BACKEND_H
+#endif // TUNER_LIB_CODEGEN_CPU_BACKEND_H

@@ -1,7 +1,7 @@
 // Lays an object file out as one block that the runtime can load.
 
-#ifndef TUNER_LIB_CODEGEN_LINKER_H
-#define TUNER_LIB_CODEGEN_LINKER_H
+#ifndef TUNER_LIB_CODEGEN_CPU_LINKER_H
+#define TUNER_LIB_CODEGEN_CPU_LINKER_H
 
 #include "tuner/Runtime/MachineCode.h"
 #include "tuner/Support/LLVM.h"
@@ -16,4 +16,4 @@ llvm::Expected<runtime::MachineCode> linkObject(StringRef object,
 
 } // namespace tuner
 
-#endif // TUNER_LIB_CODEGEN_LINKER_H
+#endif // TUNER_LIB_CODEGEN_CPU_LINKER_H

@@ -1,24 +1,9 @@
-#include "Codegen/Backend.h"
+#include "Codegen/CPU/Backend.h"
 
-#include "Codegen/Linker.h"
-#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
-#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
-#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
-#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
-#include "mlir/Conversion/MathToLibm/MathToLibm.h"
-#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "Codegen/CPU/Linker.h"
+#include "Codegen/Lowering.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Pass/PassManager.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -29,16 +14,8 @@
 
 using namespace tuner;
 
-void tuner::prepareForBackend(MLIRContext *context) {
-  context->loadDialect<arith::ArithDialect, func::FuncDialect,
-                       LLVM::LLVMDialect, math::MathDialect, scf::SCFDialect,
-                       vector::VectorDialect>();
-  registerBuiltinDialectTranslation(*context);
-  registerLLVMDialectTranslation(*context);
-}
-
-static LogicalResult lowerToLLVMDialect(ModuleOp module) {
-  // These polynomials are good to f32's last bits. The others call libm.
+/// These polynomials are good to f32's last bits. The others call libm.
+static LogicalResult expandPolynomials(ModuleOp module) {
   RewritePatternSet polynomials(module.getContext());
   populateMathPolynomialApproximationPatterns(polynomials, [](StringRef name) {
     return llvm::is_contained({math::ExpOp::getOperationName(),
@@ -46,22 +23,7 @@ static LogicalResult lowerToLLVMDialect(ModuleOp module) {
                                math::ErfOp::getOperationName()},
                               name);
   });
-  if (failed(applyPatternsGreedily(module, std::move(polynomials))))
-    return failure();
-
-  PassManager passes(module.getContext());
-  passes.enableVerifier(false);
-  passes.addPass(createConvertMathToLLVMPass());
-  passes.addPass(createConvertMathToLibmPass());
-  passes.addPass(createSCFToControlFlowPass());
-  passes.addPass(
-      createConvertVectorToLLVMPass({.reassociateFPReductions = true}));
-  passes.addPass(createArithToLLVMConversionPass());
-  passes.addPass(createUBToLLVMConversionPass());
-  passes.addPass(createConvertFuncToLLVMPass());
-  passes.addPass(createConvertControlFlowToLLVMPass());
-  passes.addPass(createReconcileUnrealizedCastsPass());
-  return passes.run(module);
+  return applyPatternsGreedily(module, std::move(polynomials));
 }
 
 /// The kernels come vectorised and hoisted, so LLVM's middle end, which would
@@ -98,7 +60,7 @@ generateObject(llvm::Module &module, runtime::InstructionSet instructions) {
 FailureOr<runtime::MachineCode>
 tuner::compileKernels(ModuleOp module, ArrayRef<std::string> names,
                       runtime::InstructionSet instructions) {
-  if (failed(lowerToLLVMDialect(module)))
+  if (failed(expandPolynomials(module)) || failed(lowerToLLVMDialect(module)))
     return failure();
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> lowered =
