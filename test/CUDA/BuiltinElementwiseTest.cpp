@@ -29,9 +29,9 @@ protected:
 
   void checkConvert(ElementType from, ElementType to, int64_t rows,
                     int64_t columns, int64_t sourcePitch, int64_t pitch) {
-    SCOPED_TRACE(testing::Message()
-                 << TensorType{from, {rows, sourcePitch}}.str() << " to "
-                 << TensorType{to, {rows, pitch}}.str());
+    SCOPED_TRACE((testing::Message()
+                  << TensorType{from, {rows, sourcePitch}}.str() << " to "
+                  << TensorType{to, {rows, pitch}}.str()));
     const Operand source(pickHardValues(rows * sourcePitch), from);
     const Values values = source.getValues();
     Values expected(rows * pitch);
@@ -50,10 +50,10 @@ protected:
   /// The results are the last of the terms, and one more buffer.
   void checkReduce(const Reduction &reduction, size_t terms, size_t results,
                    int64_t skipped, int64_t count) {
-    SCOPED_TRACE(testing::Message()
-                 << terms << " of "
-                 << TensorType{reduction.element, {count}}.str() << ", max "
-                 << reduction.isMax << ", f16 " << reduction.roundsToF16);
+    SCOPED_TRACE((testing::Message()
+                  << terms << " of "
+                  << TensorType{reduction.element, {count}}.str() << ", max "
+                  << reduction.isMax << ", f16 " << reduction.roundsToF16));
     Operands operands;
     for (size_t i = 0; i <= terms; ++i) {
       Values values = pickHardValues(skipped + count);

@@ -150,7 +150,7 @@ TEST_F(DirectAttentionTest, ANaNSpreadsUnlessItIsHidden) {
   attention.biasShape = getScoreShape(attention);
   Values bias(24);
   bias[1] = bias[12 + 5] = std::nan("");
-  check(attention, {Operand(bias)}, /*hasScoreGradient=*/false);
+  check(attention, {Operand(bias)});
 }
 
 TEST_F(DirectAttentionTest, AnyAxisMayBeEmpty) {

@@ -40,6 +40,9 @@ protected:
                  .valueSize = attention.value.shape[3],
                  .scale = attention.scale,
                  .causal = attention.causal};
+    arguments.visibleKeys = attention.causal
+                                ? std::min(arguments.keys, arguments.queries)
+                                : arguments.keys;
   }
 
   /// Takes the operands for any bias and mask, and returns those after them.
@@ -95,6 +98,10 @@ public:
   AttentionGradientTask(Gpu &gpu, const AttentionGradient &gradient)
       : AttentionTaskBase(gpu, gradient.forward),
         hasScoreGradient(gradient.hasScoreGradient),
+        keyGradientBytes(gradient.forward.key.countElements() *
+                         sizeOf(gradient.keyGradientElement)),
+        valueGradientBytes(gradient.forward.value.countElements() *
+                           sizeOf(gradient.valueGradientElement)),
         summarizeRows(gpu.findKernel(kAttentionPtx, "summarizeRows")),
         computeQueryGradient(
             gpu.findKernel(kAttentionPtx, "computeQueryGradient")),
@@ -122,13 +129,19 @@ public:
       arguments.scoreGradient = static_cast<float *>(*operands);
     arguments.summaries = reinterpret_cast<RowSummary *>(scratch);
 
+    // The kernels skip what a causal mask hides.
     if (hasScoreGradient && arguments.causal)
       gpu.zero(arguments.scoreGradient,
                countRows() * arguments.keys * int64_t{sizeof(float)});
+    if (arguments.visibleKeys < arguments.keys) {
+      gpu.zero(arguments.keyGradient.data, keyGradientBytes);
+      gpu.zero(arguments.valueGradient.data, valueGradientBytes);
+    }
     launch(summarizeRows, arguments.heads, arguments.queries, /*columns=*/0);
     launch(computeQueryGradient, arguments.heads, arguments.queries,
            arguments.keySize);
-    launch(computeKeyAndValueGradients, arguments.keyHeads, arguments.keys,
+    launch(computeKeyAndValueGradients, arguments.keyHeads,
+           arguments.visibleKeys,
            std::max(arguments.keySize, arguments.valueSize));
   }
 
@@ -138,6 +151,7 @@ private:
   }
 
   bool hasScoreGradient;
+  int64_t keyGradientBytes, valueGradientBytes;
   CUfunction summarizeRows, computeQueryGradient, computeKeyAndValueGradients;
 };
 

@@ -36,11 +36,12 @@ struct Pair {
     return clampToTile(args.queries - firstQuery);
   }
   TUNER_DEVICE int countKeys() const {
-    return clampToTile(args.keys - firstKey);
+    return clampToTile(args.visibleKeys - firstKey);
   }
   /// Whether there are keys here, and a causal mask does not hide them all.
   TUNER_DEVICE bool hasKeys() const {
-    return firstKey < args.keys && (!args.causal || firstKey <= firstQuery);
+    return firstKey < args.visibleKeys &&
+           (!args.causal || firstKey <= firstQuery);
   }
   /// The place of one of the tile's queries in `[B, H, S]`.
   TUNER_DEVICE int64_t locateRow(int query) const {

@@ -41,6 +41,9 @@ struct AttentionArguments {
   RowSummary *summaries;
 
   int64_t queries, keys, heads, keyHeads, keySize, valueSize;
+  /// The leading keys that a causal mask shows to some query. The kernels touch
+  /// no others.
+  int64_t visibleKeys;
   float scale;
   bool causal;
   /// The blocks are `[batch, heads, rowTiles, columnTiles]`, by the heads and
