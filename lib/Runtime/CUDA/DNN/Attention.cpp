@@ -201,8 +201,7 @@ AttentionPlanner::planBackward(const FusedAttention &attention) {
         context.plan(buildBackward(attention, sum), TensorCores::Allowed), sum};
   };
   return backwardPlans.get(attention, [&] {
-    // There the heuristics offer the ordered sum only in an engine for Ampere.
-    if (context.getGpu().getCapability() / 10 == 10)
+    if (preferred == QuerySum::Atomic)
       return plan(QuerySum::Atomic);
     try {
       return plan(QuerySum::Ordered);

@@ -16,7 +16,9 @@ struct BackwardPlan {
 
 class AttentionPlanner {
 public:
-  explicit AttentionPlanner(const Context &context) : context(context) {}
+  /// Where it has no plan for an ordered sum, it takes the atomic one.
+  AttentionPlanner(const Context &context, QuerySum preferred)
+      : context(context), preferred(preferred) {}
 
   /// These may throw `Unsupported`.
   std::unique_ptr<Task> prepare(const Attention &attention);
@@ -27,6 +29,7 @@ private:
   const BackwardPlan &planBackward(const FusedAttention &attention);
 
   const Context &context;
+  QuerySum preferred;
   Cache<FusedAttention, Plan> forwardPlans;
   Cache<FusedAttention, BackwardPlan> backwardPlans;
 };

@@ -116,8 +116,8 @@ private:
       return score;
     return graph.pointwise(
         CUDNN_POINTWISE_ADD,
-        {score,
-         graph.addOperand(Layout::rowMajor(attention.element, *attention.biasShape))});
+        {score, graph.addOperand(Layout::rowMajor(attention.element,
+                                                  *attention.biasShape))});
   }
 
   Tensor hideFuture(const Tensor &score) {
@@ -137,11 +137,11 @@ private:
                    const Tensor &mean) {
     Layout products = describeMatrices(attention.queries, attention.valueSize);
     products.strides[2] = outputs.strides[2];
-    const Tensor sum = graph.reduce(
-        CUDNN_REDUCE_TENSOR_ADD,
-        graph.pointwise(CUDNN_POINTWISE_MUL, {outputGradient, output},
-                        graph.addVirtual(products)),
-        graph.addVirtual(rows));
+    const Tensor sum = graph.reduce(CUDNN_REDUCE_TENSOR_ADD,
+                                    graph.pointwise(CUDNN_POINTWISE_MUL,
+                                                    {outputGradient, output},
+                                                    graph.addVirtual(products)),
+                                    graph.addVirtual(rows));
     // The factor is the share that dropout keeps.
     graph.pointwise(CUDNN_POINTWISE_MUL, {sum, graph.addScalar(1)}, mean);
   }

@@ -5,13 +5,21 @@
 
 namespace tuner::runtime::cuda {
 
+/// On sm_100, cuDNN's heuristics have the ordered sum only in the engine that
+/// they offer for sm_80, and cudnn-frontend avoids them.
+static dnn::QuerySum chooseQuerySum(const Gpu &gpu) {
+  return gpu.getCapability() / 10 == 10 ? dnn::QuerySum::Atomic
+                                        : dnn::QuerySum::Ordered;
+}
+
 class Dnn::Impl {
 public:
-  explicit Impl(Gpu &gpu) : context(gpu) {}
+  explicit Impl(Gpu &gpu)
+      : context(gpu), attentions(context, chooseQuerySum(gpu)) {}
 
   dnn::Context context;
   dnn::ConvolutionPlanner convolutions{context};
-  dnn::AttentionPlanner attentions{context};
+  dnn::AttentionPlanner attentions;
 };
 
 template <typename Planner, typename Work>

@@ -8,11 +8,10 @@ namespace tuner::runtime::cuda::dnn {
 /// Returns nothing for an engine that we cannot use.
 static std::optional<Engine> inspect(const Descriptor &configuration,
                                      TensorCores tensorCores) {
-  const Descriptor engine =
-      configuration
-          .getDescriptors(CUDNN_ATTR_ENGINECFG_ENGINE,
-                          CUDNN_BACKEND_ENGINE_DESCRIPTOR)
-          .at(0);
+  const Descriptor engine = configuration
+                                .getDescriptors(CUDNN_ATTR_ENGINECFG_ENGINE,
+                                                CUDNN_BACKEND_ENGINE_DESCRIPTOR)
+                                .at(0);
   // A later cuDNN may know more notes than our header does.
   constexpr int64_t kMaxNotes = 64;
 
