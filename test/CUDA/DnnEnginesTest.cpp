@@ -17,11 +17,11 @@ using enum ElementType;
 struct Model {
   std::string name;
   int capability, multiprocessors, sharedBytes;
-};
 
-std::ostream &operator<<(std::ostream &stream, const Model &model) {
-  return stream << model.name;
-}
+  friend std::ostream &operator<<(std::ostream &stream, const Model &model) {
+    return stream << model.name;
+  }
+};
 
 class DnnEnginesTest : public testing::TestWithParam<Model> {
 protected:

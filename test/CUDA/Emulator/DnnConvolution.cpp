@@ -99,8 +99,9 @@ Geometry::Geometry(const Descriptor &settings, const Dims &x, const Dims &w,
   require(settings.get<cudnnDataType_t>(CUDNN_ATTR_CONVOLUTION_COMP_TYPE) ==
               CUDNN_DATA_FLOAT,
           "the emulator computes in f32");
-  const bool flips = settings.get<cudnnConvolutionMode_t>(
-                         CUDNN_ATTR_CONVOLUTION_CONV_MODE) == CUDNN_CONVOLUTION;
+  require(settings.get<cudnnConvolutionMode_t>(
+              CUDNN_ATTR_CONVOLUTION_CONV_MODE) == CUDNN_CROSS_CORRELATION,
+          "the emulator does not flip filters");
 
   depth = channels = w[1];
   groups = x[1] / channels;
@@ -127,7 +128,7 @@ Geometry::Geometry(const Descriptor &settings, const Dims &x, const Dims &w,
                                      (i * dilations[axis]) - before[axis];
               source >= 0 && source < size)
             next.push_back({(tap.position * count) + position,
-                            (tap.weight * width) + (flips ? width - 1 - i : i),
+                            (tap.weight * width) + i,
                             (tap.source * size) + source});
     taps = std::move(next);
     area *= size;
