@@ -10,18 +10,19 @@
 #include <gmock/gmock.h>
 
 namespace tuner::runtime::cuda::dnn {
-namespace {
 
 using enum ElementType;
 
 struct Model {
   std::string name;
   int capability, multiprocessors, sharedBytes;
-
-  friend std::ostream &operator<<(std::ostream &stream, const Model &model) {
-    return stream << model.name;
-  }
 };
+
+static std::ostream &operator<<(std::ostream &stream, const Model &model) {
+  return stream << model.name;
+}
+
+namespace {
 
 class DnnEnginesTest : public testing::TestWithParam<Model> {
 protected:
