@@ -10,6 +10,7 @@
 #include <gmock/gmock.h>
 
 namespace tuner::runtime::cuda::dnn {
+namespace {
 
 using enum ElementType;
 
@@ -17,12 +18,6 @@ struct Model {
   std::string name;
   int capability, multiprocessors, sharedBytes;
 };
-
-static std::ostream &operator<<(std::ostream &stream, const Model &model) {
-  return stream << model.name;
-}
-
-namespace {
 
 class DnnEnginesTest : public testing::TestWithParam<Model> {
 protected:
@@ -150,6 +145,6 @@ INSTANTIATE_TEST_SUITE_P(Gpus, DnnEnginesTest,
                                          Model{"H100", 90, 132, 232448},
                                          Model{"B200", 100, 148, 232448},
                                          Model{"RTX5090", 120, 170, 101376}),
-                         testing::PrintToStringParamName());
+                         [](const auto &info) { return info.param.name; });
 
 } // namespace tuner::runtime::cuda::dnn
