@@ -11,7 +11,8 @@ using testing::ElementsAre;
 /// Runs one block. %at points to the thread's own element, which %x holds and
 /// receives.
 template <typename T>
-static std::vector<T> run(const std::string &body, std::vector<T> values) {
+static std::vector<T> run(const std::string &body,
+                          const std::vector<T> &values) {
   static_assert(sizeof(T) == 4);
   const std::string text = R"(.version 8.0
     .target sm_80
@@ -52,22 +53,23 @@ static std::vector<int> runThreads(const std::string &body, int threads) {
 }
 
 TEST(Interpreter, ComputesWithIntegers) {
-  const auto check = [](const char *body, int (*expected)(int)) {
+  const auto check = [](const char *body, auto expected) {
     for (const int x : {0, 5, -7, 0x12345687, INT32_MIN})
-      EXPECT_THAT(run<int>(body, {x}), ElementsAre(expected(x))) << body;
+      EXPECT_THAT(run<int>(body, {x}),
+                  ElementsAre(static_cast<int>(expected(x))))
+          << body;
   };
   check("div.s32 %x, %x, -3;", [](int x) { return x / -3; });
-  check("rem.u32 %x, %x, 10;", [](int x) -> int { return x % 10U; });
+  check("rem.u32 %x, %x, 10;", [](int x) { return x % 10U; });
   check("shr.s32 %x, %x, 40;", [](int x) { return x >> 31; });
   check("bfe.s32 %x, %x, 4, 4;", [](int x) { return x << 24 >> 28; });
   check("bfi.b32 %x, 5, %x, 8, 4;", [](int x) { return (x & ~0xf00) | 0x500; });
-  check("mul.hi.s32 %x, %x, 1000;",
-        [](int x) -> int { return (x * 1000LL) >> 32; });
+  check("mul.hi.s32 %x, %x, 1000;", [](int x) { return (x * 1000LL) >> 32; });
   check("prmt.b32 %x, %x, 0, 0x8880U;", [](int x) { return x << 24 >> 24; });
   check("shf.l.wrap.b32 %x, %x, %x, 36;",
-        [](int x) -> int { return std::rotl<uint32_t>(x, 4); });
+        [](int x) { return std::rotl<uint32_t>(x, 4); });
   check("mov.b32 {%h0, %h1}, %x; mov.b32 %x, {%h1, %h0};",
-        [](int x) -> int { return std::rotl<uint32_t>(x, 16); });
+        [](int x) { return std::rotl<uint32_t>(x, 16); });
   check("sub.cc.u32 %r0, %x, 6; subc.u32 %x, 0, 0;",
         [](int x) { return x >= 0 && x < 6 ? -1 : 0; });
   check("setp.lt.s32 %p, %x, 0; @!%p mov.b32 %x, 3;",

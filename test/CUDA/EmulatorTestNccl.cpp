@@ -73,7 +73,7 @@ TEST(Nccl, RunsCollectivesInAGraph) {
     const Buffer<float> max({0, 0});
     const Buffer<float> share({0});
     const Buffer<float> all({0, 0, 0, 0});
-    const auto [index, communicator, stream] = rank;
+    auto [index, communicator, stream] = rank;
     EXPECT_OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     EXPECT_OK(ncclAllReduce(sum.data(), sum.data(), 2, ncclFloat, ncclSum,
                             communicator, stream));
@@ -129,7 +129,7 @@ TEST(Nccl, NamesADeadlock) {
   const auto body = [](const Rank &rank) {
     const Buffer<float> buffer({0});
     const int peer = 1 - rank.index;
-    const auto [index, communicator, stream] = rank;
+    auto [index, communicator, stream] = rank;
     // Only in a group may both send first.
     for (const bool isGroup : {true, false}) {
       const Buffer<float> received({0});

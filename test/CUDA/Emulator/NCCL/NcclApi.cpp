@@ -59,7 +59,7 @@ static CUevent getLastEvent(Communicator &communicator, CUstream stream) {
 
 /// A group waits for all its streams, and they all wait for it.
 static void launchPending() {
-  Calls &calls = getSingleton<Calls>();
+  auto &calls = getSingleton<Calls>();
   if (calls.groupDepth > 0 || calls.pending.empty())
     return;
   const std::vector<Operation> operations = std::exchange(calls.pending, {});

@@ -213,7 +213,7 @@ Handler decodeAccess(Statement &statement) {
     return decodeAtomic(statement);
 
   const std::optional<int> vector = statement.takeOneOf({"v2", "v4"});
-  const int count = vector ? 2 << *vector : 1;
+  const uint8_t count = vector ? 2 << *vector : 1;
   if (statement.widths.size() != 2 ||
       statement.widths[isLoad ? 0 : 1] != count ||
       count * statement.type.bytes > 16)

@@ -11,7 +11,7 @@ static uint64_t getLowBits(uint32_t count) {
 /// `count` registers of `mode` bits each.
 static const Instruction *pack(Thread &thread, const Instruction *at) {
   uint64_t bits = 0;
-  for (int i = 0; i < at->count; ++i)
+  for (size_t i = 0; i < at->count; ++i)
     bits |= (thread.get<uint64_t>(at->slots[i + 1]) & getLowBits(at->mode))
             << (i * at->mode);
   thread.set(at->slots[0], bits);
@@ -20,7 +20,7 @@ static const Instruction *pack(Thread &thread, const Instruction *at) {
 
 static const Instruction *unpack(Thread &thread, const Instruction *at) {
   const auto bits = thread.get<uint64_t>(at->slots[at->count]);
-  for (int i = 0; i < at->count; ++i)
+  for (size_t i = 0; i < at->count; ++i)
     thread.set(at->slots[i], bits >> (i * at->mode));
   return at + 1;
 }

@@ -71,8 +71,9 @@ uint64_t Lexer::takeNumber() {
     digits.remove_prefix(2);
   }
   uint64_t value = 0;
-  const char *end = digits.data() + digits.size();
-  const auto [last, error] = std::from_chars(digits.data(), end, value, base);
+  const char *start = digits.data();
+  const char *end = start + digits.size();
+  const auto [last, error] = std::from_chars(start, end, value, base);
   if (error != std::errc() || last != end)
     reject("expected a number");
   advance();
@@ -80,7 +81,8 @@ uint64_t Lexer::takeNumber() {
 }
 
 void Lexer::skipLine() {
-  token = {token.data(), std::strcspn(token.data(), "\n")};
+  const char *start = token.data();
+  token = {start, std::strcspn(start, "\n")};
   advance();
 }
 

@@ -209,7 +209,8 @@ void Parser::parseStatement(Labels &labels) {
   else
     parseInstruction(word, start);
   if (isGuarded)
-    kernel.code[first].offset = std::ssize(kernel.code) - std::ptrdiff_t(first);
+    kernel.code[first].offset =
+        static_cast<int64_t>(kernel.code.size() - first);
   lexer.expect(";");
 }
 
