@@ -44,7 +44,20 @@ def read_units() -> list[Unit]:
         if not source.is_relative_to((ROOT / "build").resolve()):
             compiler, *flags = shlex.split(UNWANTED_FLAGS.sub("", entry["command"]))
             units.append(Unit(source, compiler, tuple(flags)))
-    return units
+    return units + list_cuda_units()
+
+
+def list_cuda_units() -> list[Unit]:
+    """nvcc compiles these, in commands that CMake does not list."""
+    cache = (ROOT / "build" / "CMakeCache.txt").read_text()
+    settings = dict(re.findall(r"^(\w+):\w+=(.*)$", cache, re.MULTILINE))
+    if "CUDAToolkit_BIN_DIR" not in settings:
+        return []
+    toolkit = Path(settings["CUDAToolkit_BIN_DIR"]).parent
+    device = ("-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_80", f"--cuda-path={toolkit}")
+    flags = (*device, "-Wno-unknown-cuda-version", "-std=c++17", f"-I{ROOT}/lib")
+    sources = sorted((ROOT / "lib").rglob("*.cu"))
+    return [Unit(source, settings["CMAKE_CXX_COMPILER"], flags) for source in sources]
 
 
 @functools.cache
@@ -100,7 +113,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1, help="how many run at a time")
     arguments = parser.parse_args()
     named = set(arguments.files)
-    has_headers = any(path.suffix == ".h" for path in named)
+    has_headers = any(path.suffix in (".h", ".cuh") for path in named)
     version = subprocess.check_output([CLANG_TIDY, "--version"], text=True)
     CACHE.mkdir(parents=True, exist_ok=True)
 

@@ -48,13 +48,23 @@ if(NOT TUNER_TEST_PYTHON)
     "-DTUNER_TEST_PYTHON=<path>, or leave the tests out with -DTUNER_BUILD_TESTS=OFF.")
 endif()
 
-foreach(suite Execution Packaging)
-  add_test(NAME ${suite}
-    COMMAND ${TUNER_TEST_PYTHON} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/${suite}
-      -o cache_dir=${CMAKE_CURRENT_BINARY_DIR}/pytest-cache)
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 3600
+# add_tuner_python_test(<name> <paths in test/>...)
+function(add_tuner_python_test name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/test/)
+  add_test(NAME ${name}
+    COMMAND ${TUNER_TEST_PYTHON} -m pytest --quiet ${ARGN}
+      -o cache_dir=${PROJECT_BINARY_DIR}/test/pytest-cache)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 3600
     ENVIRONMENT "TUNER_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};TUNER_LLVM_BIN=${LLVM_TOOLS_BINARY_DIR}")
-endforeach()
+endfunction()
+
+add_tuner_python_test(Execution Execution)
+add_tuner_python_test(Packaging Packaging)
+if(TUNER_ENABLE_CUDA AND TUNER_ENABLE_CUDNN AND TUNER_ENABLE_NCCL)
+  add_subdirectory(CUDA)
+else()
+  message(NOTICE "The tests of the CUDA back end need the toolkit, cuDNN and NCCL, and are left out.")
+endif()
 
 # Packaging builds these on their own. Here they only give the linters their flags.
 add_executable(narrow EXCLUDE_FROM_ALL Packaging/Client/Narrow.cpp)

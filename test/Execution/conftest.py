@@ -1,6 +1,7 @@
 """Black-box tests: graphs go through the three binaries, and float64 NumPy gives the answer.
 
 Run with `python3 -m pytest test/Execution`. The binaries come from $TUNER_BIN, or build/bin.
+With TUNER_BACKEND=cuda the runs go to a GPU, or to test/CUDA/Emulator.
 """
 
 import os
@@ -19,4 +20,4 @@ def binaries():
 
 @pytest.fixture
 def tuner(binaries, tmp_path):
-    return Tuner(binaries, tmp_path)
+    return Tuner(binaries, tmp_path, os.environ.get("TUNER_BACKEND"))

@@ -140,7 +140,9 @@ static bool gainsByPadding(const Matmul &matmul, int64_t paddedSize) {
 }
 
 static Matmul adapt(Matmul matmul, int64_t paddedSize) {
-  if (matmul.resultElement != matmul.operandElement)
+  // A bias takes the result's type, and f16 lacks the range for it.
+  if (matmul.resultElement != matmul.operandElement ||
+      (matmul.hasBias && matmul.resultElement == ElementType::F16))
     matmul.resultElement = ElementType::F32;
   // A product of zeros leaves the bias and the sum so far to cuBLASLt.
   matmul.k = std::max<int64_t>(matmul.k, 1);

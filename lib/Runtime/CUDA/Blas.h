@@ -22,8 +22,8 @@ public:
   explicit Blas(Gpu &gpu, int64_t paddedSize = 256);
 
   /// Takes f32, bf16 and f16 in any combination, and never rounds f32 operands
-  /// to TF32. Where operands and result are all bf16 or all f16, the bias is
-  /// rounded to that type first, since cuBLASLt takes no other.
+  /// to TF32. Where operands and result are all bf16, the bias is
+  /// rounded to bf16 first, since cuBLASLt takes no other.
   std::unique_ptr<Task> prepare(const Matmul &matmul);
 
 private:

@@ -81,8 +81,8 @@ public:
 #endif
   }
 
-  /// The driver loads a kernel when it is first launched, and may then wait for
-  /// the GPU to be idle. A message under way would make that a deadlock.
+  /// The libraries load a kernel when it is first launched, and may then wait
+  /// for the GPU to be idle. A message under way would make that a deadlock.
   bool needsRehearsal() const override {
     return processes && processes->getCount() > 1;
   }

@@ -10,7 +10,7 @@ namespace tuner::runtime::cuda {
 
 class GpuMemory final : public Memory {
 public:
-  explicit GpuMemory(Gpu &gpu) : gpu(gpu) {}
+  explicit GpuMemory(Gpu &gpu) : gpu(gpu) { loadElementwiseKernels(gpu); }
 
   std::shared_ptr<std::byte> allocate(int64_t bytes,
                                       const std::string &purpose) override {

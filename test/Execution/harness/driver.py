@@ -47,10 +47,11 @@ def split(stages, micro_batches, schedule="1f1b", options=""):
 class Tuner:
     """The binaries in `binaries`, with all of their files in `folder`.
 
-    `messages` is the standard error of the last call.
+    `messages` is the standard error of the last call. `backend`, if given, is that of each `run`.
     """
 
-    def __init__(self, binaries, folder):
+    def __init__(self, binaries, folder, backend=None):
+        self.backend = backend
         self.binaries = binaries
         self.folder = folder
         self.messages = ""
@@ -122,6 +123,8 @@ class Tuner:
         options = [f"--data={data}", *outputs, *flags]
         if steps is not None:
             options.append(f"--steps={steps}")
+        if self.backend:
+            options.append(f"--backend={self.backend}")
         if not shuffle:
             options.append("--no-shuffle")
         self.call(binary, program, *options)

@@ -14,22 +14,10 @@ static ncclDataType_t toNccl(ElementType element) {
   return element == ElementType::F64 ? ncclFloat64 : ncclFloat32;
 }
 
-/// No kernel may first be loaded while a message is under way.
-static void rehearseRounding(Gpu &gpu) {
-  const std::shared_ptr<std::byte> spare =
-      gpu.allocate(2 * kAlignment, "a first conversion");
-  const Rows wide{spare.get(), ElementType::F32, 1};
-  const Rows narrow{spare.get() + kAlignment, ElementType::F16, 1};
-  convert(gpu, wide, narrow, 1, 1);
-  convert(gpu, narrow, wide, 1, 1);
-  gpu.finish();
-}
-
 Collectives::Collectives(const Stage &stage,
                          const std::function<Members(MeshAxes)> &findMembers,
                          Gpu &gpu, Memory &memory)
     : gpu(gpu), pool(memory) {
-  rehearseRounding(gpu);
   for (const Instruction &instruction : stage.instructions) {
     if (const auto *start = std::get_if<StartCollective>(&instruction)) {
       const Members members = findMembers(start->axes);
