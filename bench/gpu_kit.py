@@ -21,8 +21,11 @@ from pathlib import Path
 import gpu_run
 import graphs
 import harness
+import numpy as np
 import onnx
+import onnx.parser
 from gpu_run import Case
+from onnx import numpy_helper
 
 ROOT = Path(__file__).resolve().parents[1]
 MAX_BYTES = 64 << 20
@@ -35,6 +38,48 @@ LAYOUTS = {
     "pipelined": ["--pipeline-split=stages=2 micro-batches=2"],
     "sharded": ["--zero-sharding=degree=2 stage=3"],
 }
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    folder: Path
+    precisions: tuple[str, ...] = tuple(PRECISIONS)
+
+
+def measure(kit: Path) -> int:
+    total = sum(path.stat().st_size for path in kit.rglob("*"))
+    if total >= MAX_BYTES:
+        raise SystemExit(f"error: the kit would pass {MAX_BYTES >> 20} MiB; give fewer models")
+    return total
+
+
+def write_long_rows(folder: Path) -> Path:
+    """A model with messages of 16 MiB, which NCCL cannot buffer, and a layer of one output."""
+    tokens, width, classes = 8192, 128, 16
+    model = onnx.parser.parse_model(
+        f"""<ir_version: 8, opset_import: ["": 17]>
+        long_rows (int64[batch, {tokens}] tokens) => (float[batch, {tokens}, {classes}] logits) {{
+          a = Gather(table, tokens)
+          b = MatMul(a, first)
+          c = Tanh(b)
+          d = MatMul(c, second)
+          e = MatMul(d, gate)
+          f = Add(e, bias)
+          g = Mul(d, f)
+          logits = MatMul(g, head)
+        }}"""
+    )
+    random = np.random.default_rng(0)
+    shapes = {"table": (classes, width), "first": (width, width), "second": (width, width)}
+    shapes |= {"gate": (width, 1), "head": (width, classes)}
+    weights = {name: random.normal(0, shape[0] ** -0.5, shape) for name, shape in shapes.items()}
+    for name, values in (weights | {"bias": np.ones(1)}).items():
+        model.graph.initializer.append(numpy_helper.from_array(values.astype(np.float32), name))
+    folder.mkdir()
+    onnx.save(model, str(folder / "model.onnx"))
+    rows = random.integers(classes, size=(4 * ROWS, tokens), dtype=np.int8)
+    np.savez(folder / "data.npz", tokens=rows, labels=rows // 2)
+    return folder
 
 
 def import_model(model: Path, rows: int, rate: float, scratch: Path, binaries: Path) -> Path:
@@ -53,18 +98,22 @@ def export(program: Path, passes: list[str], bundle: Path, binaries: Path, *flag
     return plan
 
 
-def pack_cases(name: str, source: Path, kit: Path, scratch: Path, binaries: Path) -> list[Case]:
-    (found,) = (*source.glob("data.*"), *source.glob("batch.*"))
+def pack_cases(name: str, source: Source, kit: Path, scratch: Path, binaries: Path) -> list[Case]:
+    (found,) = (*source.folder.glob("data.*"), *source.folder.glob("batch.*"))
     data = f"cases/{name}{found.suffix}"
     shutil.copyfile(found, kit / data)
-    program = import_model(source / "model.onnx", ROWS, 3e-3, scratch, binaries)
+    program = import_model(source.folder / "model.onnx", ROWS, 3e-3, scratch, binaries)
     cases = []
     for layout, cuts in LAYOUTS.items():
-        for precision, narrowing in PRECISIONS.items():
+        for precision in source.precisions:
             case = Case(name, precision, layout, data, ranks=1 if layout == "unsplit" else 2)
-            plan = export(program, narrowing + cuts, case.locate(kit, ".bundle"), binaries)
-            gpu_run.train([binaries / "tuner-run", plan], kit / data, case.locate(kit, ""))
+            plan = export(
+                program, PRECISIONS[precision] + cuts, case.locate(kit, ".bundle"), binaries
+            )
+            results = gpu_run.train([binaries / "tuner-run", plan], kit / data, scratch)
+            np.savez(case.locate(kit, ".npz"), **dataclasses.asdict(results))
             cases.append(case)
+            measure(kit)
     return cases
 
 
@@ -107,8 +156,13 @@ def main() -> None:
             shutil.copy(ROOT / "bench" / script, draft)
 
         harness.run([sys.executable, ROOT / "examples/resnet/make_model.py", scratch / "resnet"])
-        sources = {"transformer": ROOT / "examples/sort", "resnet": scratch / "resnet"}
-        sources |= {f"{each.name}{n}": each.resolve() for n, each in enumerate(options.model, 1)}
+        sources = {
+            "transformer": Source(ROOT / "examples/sort"),
+            "resnet": Source(scratch / "resnet"),
+            "long-rows": Source(write_long_rows(scratch / "long-rows"), ("f32",)),
+        }
+        for number, each in enumerate(options.model, 1):
+            sources[f"{each.name}-{number}"] = Source(each)
         cases = [
             dataclasses.asdict(case)
             for name, source in sources.items()
@@ -117,9 +171,7 @@ def main() -> None:
         size = graphs.Dimensions(1, 32, 2, 2, 64, 101, 16) if options.tiny else graphs.GPT2_124M
         manifest = {"cases": cases, "gpt2": pack_benchmark(size, draft, scratch, binaries)}
         (draft / "kit.json").write_text(json.dumps(manifest))
-        total = sum(path.stat().st_size for path in draft.rglob("*"))
-        if total >= MAX_BYTES:
-            raise SystemExit(f"error: the kit would take {total >> 20} MiB; give fewer models")
+        total = measure(draft)
         shutil.move(draft, kit)
     print(f"{options.kit} has {len(cases)} checks in {total / 2**20:.1f} MiB.")
 

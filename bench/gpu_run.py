@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """On a GPU host, in the folder that gpu_kit.py made: builds the runner, checks it, and times it.
 
-A check trains for a few steps, the later ones as a graph, and compares with the CPU. Its gradients
-may be off by twice what the precision costs the CPU itself. The benchmark trains GPT-2 in bf16
-beside PyTorch, from the same weights, and fails if the losses disagree or torch.compile is faster.
+A check trains for a few steps, the later ones as a graph, and compares with the CPU. Its gradients,
+and the optimizer's moments at the end, may be off by twice what the precision costs the CPU itself.
+The benchmark trains GPT-2 in bf16 beside PyTorch, from the same weights, and fails if the losses
+disagree or PyTorch is faster.
 
 Needs CMake, a C++ compiler, the CUDA toolkit and numpy, and for the benchmark torch. cuDNN and NCCL
 are taken from PyTorch's packages if it has them.
@@ -16,10 +17,12 @@ import dataclasses
 import json
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -30,7 +33,8 @@ from harness import Round, Word
 
 KIT = Path(__file__).resolve().parent
 CHECK_STEPS = 5
-F32_GRADIENT_TOLERANCE = 1e-4
+TIME_LIMIT_SECONDS = 240
+F32_TOLERANCE = {"gradients": 1e-4, "moments": 1e-3}
 # As a share of the first loss.
 LOSS_TOLERANCE = {"f32": 1e-3, "bf16": 1e-2, "fp16": 1e-2}
 WARM_UP_STEPS = 5
@@ -49,20 +53,59 @@ class Case:
         return kit / "cases" / f"{self.model}-{self.precision}-{self.layout}{suffix}"
 
 
-def train(command: Sequence[Word], data: Path, stem: Path, launcher: Sequence[str] = ()) -> None:
-    outputs = [f"--report={stem}.json", f"--save-gradients={stem}.gradients"]
-    harness.run([*command, f"--data={data}", f"--steps={CHECK_STEPS}", *outputs], launcher)
+@dataclasses.dataclass(frozen=True)
+class Results:
+    """`gradients` are the first step's, in a row. The optimizer's `moments` show all steps'."""
+
+    losses: Any
+    gradients: Any
+    moments: Any
 
 
-def read_results(stem: Path) -> tuple[Any, Any]:
-    """The losses, and all gradients in a row."""
-    content = Path(f"{stem}.gradients").read_bytes()
+def call(command: Sequence[Word], seconds: float) -> str:
+    """Gives the output, and shows warnings. Exits if the command fails or hangs."""
+    shown = shlex.join(map(str, command))
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
+        try:
+            output, messages = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            # On this signal a launcher ends its processes, and on a second a runner ends at once.
+            for _ in range(2):
+                process.terminate()
+                time.sleep(2)
+            process.kill()
+            raise SystemExit(f"error: {shown} did not end in {seconds} s") from None
+    if process.returncode != 0:
+        raise SystemExit(f"error: exit status {process.returncode} from {shown}\n{messages}")
+    for line in messages.splitlines():
+        if "warning:" in line:
+            print(line, file=sys.stderr)
+    return output
+
+
+def read_floats(path: Path, prefix: str) -> Any:
+    """Joins those tensors of a safetensors file that are f32 and no scalars."""
+    content = path.read_bytes()
     start = 8 + int.from_bytes(content[:8], "little")
-    header = json.loads(content[8:start])
-    spans = (header[name]["data_offsets"] for name in sorted(header) if name.startswith("grad."))
-    gradients = b"".join(content[start + begin : start + end] for begin, end in spans)
-    losses = json.loads(Path(f"{stem}.json").read_text())["loss"]
-    return np.array(losses, float), np.frombuffer(gradients, np.float32).astype(float)
+    spans = (
+        entry["data_offsets"]
+        for name, entry in sorted(json.loads(content[8:start]).items())
+        if name.startswith(prefix) and entry["dtype"] == "F32" and entry["shape"]
+    )
+    joined = b"".join(content[start + begin : start + end] for begin, end in spans)
+    return np.frombuffer(joined, np.float32)
+
+
+def train(command: Sequence[Word], data: Path, scratch: Path) -> Results:
+    paths = {flag: scratch / flag for flag in ("report", "save-gradients", "save-state")}
+    outputs = [f"--{flag}={path}" for flag, path in paths.items()]
+    call([*command, f"--data={data}", f"--steps={CHECK_STEPS}", *outputs], TIME_LIMIT_SECONDS)
+    return Results(
+        np.array(json.loads(paths["report"].read_text())["loss"]),
+        read_floats(paths["save-gradients"], "grad."),
+        read_floats(paths["save-state"], "state."),
+    )
 
 
 def measure_distance(values: Any, reference: Any) -> float:
@@ -72,21 +115,34 @@ def measure_distance(values: Any, reference: Any) -> float:
 def check(case: Case, runner: Path, launcher: list[str], scratch: Path) -> list[str]:
     """Gives a row of the table."""
     row = [case.model, case.precision, case.layout]
+    command: list[Word] = [
+        *(launcher if case.ranks > 1 else ()),
+        runner,
+        case.locate(KIT, ".bundle"),
+    ]
     try:
-        command = [runner, case.locate(KIT, ".bundle")]
-        train(command, KIT / case.data, scratch / "gpu", launcher if case.ranks > 1 else ())
+        gpu = train(command, KIT / case.data, scratch)
     except SystemExit as failure:
         print(failure, file=sys.stderr)
         return [*row, "", "", "", "FAILS"]
-    losses, gradients = read_results(scratch / "gpu")
-    cpu_losses, cpu_gradients = read_results(case.locate(KIT, ""))
-    _, wide = read_results(dataclasses.replace(case, precision="f32").locate(KIT, ""))
-    allowed = max(F32_GRADIENT_TOLERANCE, 2 * measure_distance(cpu_gradients, wide))
-    error = measure_distance(gradients, cpu_gradients)
-    drift = np.abs(losses - cpu_losses).max() / cpu_losses[0]
-    # A NaN fails these comparisons too.
-    holds = error <= allowed and drift <= LOSS_TOLERANCE[case.precision]
-    return [*row, f"{error:.1e}", f"{allowed:.1e}", f"{drift:.1e}", "holds" if holds else "FAILS"]
+    cpu, wide = (
+        Results(**np.load(each.locate(KIT, ".npz")))
+        for each in (case, dataclasses.replace(case, precision="f32"))
+    )
+    # Each is an error, and what is allowed.
+    errors = [
+        (
+            measure_distance(getattr(gpu, kind), getattr(cpu, kind)),
+            max(least, 2 * measure_distance(getattr(cpu, kind), getattr(wide, kind))),
+        )
+        for kind, least in F32_TOLERANCE.items()
+    ]
+    drift = np.abs(gpu.losses - cpu.losses).max() / cpu.losses[0]
+    errors.append((drift, LOSS_TOLERANCE[case.precision]))
+    # A NaN fails this comparison too.
+    holds = all(error <= allowed for error, allowed in errors)
+    cells = (f"{error:.1e} of {allowed:.1e}" for error, allowed in errors)
+    return [*row, *cells, "holds" if holds else "FAILS"]
 
 
 def write_inputs(gpt2: dict[str, Any], steps: int, scratch: Path) -> tuple[Path, Path]:
@@ -111,15 +167,19 @@ def benchmark(
     weights, data = write_inputs(gpt2, options.steps, scratch)
     report = scratch / "gpt2.json"
     command: list[Word] = [runner, KIT / "gpt2.bundle", f"--weights={weights}", f"--data={data}"]
-    harness.run([*command, "--no-shuffle", f"--report={report}"])
+    call([*command, "--no-shuffle", f"--report={report}"], TIME_LIMIT_SECONDS)
     result = json.loads(report.read_text())
     rounds = {"tuner": Round(result["loss"], result["step_seconds"])}
-    # Where the time goes, and any warning.
-    subprocess.run([*command, "--steps=3", "--breakdown=25"], check=True)
+    subprocess.run(
+        [*command, "--steps=3", "--breakdown=25"], check=True, timeout=TIME_LIMIT_SECONDS
+    )
     for peer in options.peers:
         sizes = [str(gpt2["rows"]), str(gpt2["heads"]), options.torch_device]
-        answer = harness.run([sys.executable, KIT / "gpu_peer.py", peer, weights, data, *sizes])
-        rounds[peer] = Round(*json.loads(answer.splitlines()[-1]))
+        script: list[Word] = [sys.executable, KIT / "gpu_peer.py", peer, weights, data, *sizes]
+        try:
+            rounds[peer] = Round(*json.loads(call(script, TIME_LIMIT_SECONDS).splitlines()[-1]))
+        except SystemExit as failure:
+            print(failure, file=sys.stderr)
 
     seconds = {
         side: statistics.median(each.step_seconds[WARM_UP_STEPS:]) for side, each in rounds.items()
@@ -134,6 +194,9 @@ def benchmark(
         np.abs(each.losses[:3] - ours).max() <= LOSS_TOLERANCE["bf16"] * ours[0]
         for each in rounds.values()
     )
+    if rounds.keys() < {"tuner", *options.peers}:
+        print("A peer has failed.")
+        return False
     speed = min(seconds[peer] for peer in options.peers) / seconds["tuner"]
     print(f"tuner has {speed:.2f} times the speed of the fastest peer.")
     if not agrees:
@@ -143,9 +206,13 @@ def benchmark(
 
 def use_packaged_libraries() -> None:
     """PyTorch's packages of cuDNN and NCCL have the headers too."""
-    folders = [Path(root, "nvidia", name) for root in sys.path for name in ("cudnn", "nccl")]
-    for variable, suffix in (("CMAKE_PREFIX_PATH", ""), ("LD_LIBRARY_PATH", "lib")):
-        found = [str(folder / suffix) for folder in folders if folder.is_dir()]
+    packages = [Path(root, "nvidia") for root in sys.path]
+    headers = [each / name for each in packages for name in ("cudnn", "nccl")]
+    libraries = [folder for each in packages for folder in sorted(each.glob("*/lib"))]
+    if nvcc := shutil.which("nvcc"):
+        libraries.append(Path(nvcc).resolve().parents[1] / "lib64")
+    for variable, folders in (("CMAKE_PREFIX_PATH", headers), ("LD_LIBRARY_PATH", libraries)):
+        found = [str(folder) for folder in folders if folder.is_dir()]
         os.environ[variable] = os.pathsep.join(filter(None, [os.environ.get(variable), *found]))
 
 
@@ -162,6 +229,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--only", choices=["checks", "benchmark"])
+    parser.add_argument("--models", nargs="+", help="those to check (default: all)")
     parser.add_argument("--runner", type=Path, help="one that is built already")
     parser.add_argument(
         "--launcher",
@@ -178,15 +246,19 @@ def main() -> int:
     if not (KIT / "kit.json").is_file():
         parser.error("run the copy in the folder that gpu_kit.py makes")
     manifest = json.loads((KIT / "kit.json").read_text())
+    cases = [Case(**each) for each in manifest["cases"]]
+    known = {case.model for case in cases}
+    if not known.issuperset(options.models or ()):
+        parser.error(f"the models are {', '.join(sorted(known))}")
+    cases = [case for case in cases if case.model in (options.models or known)]
     use_packaged_libraries()
     runner = options.runner or build_runner()
 
     holds = True
     with tempfile.TemporaryDirectory() as folder:
         if options.only != "benchmark":
-            cases = (Case(**each) for each in manifest["cases"])
             rows = [check(case, runner, options.launcher, Path(folder)) for case in cases]
-            header = ["model", "precision", "layout", "gradients", "allowed", "losses", "verdict"]
+            header = ["model", "precision", "layout", *F32_TOLERANCE, "losses", "verdict"]
             held = sum(row[-1] == "holds" for row in rows)
             print(harness.markdown_table(header, rows, labels=3))
             print(f"{held} of {len(rows)} hold", flush=True)

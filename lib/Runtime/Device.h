@@ -52,9 +52,6 @@ public:
   virtual std::unique_ptr<Transport>
   connect(std::unique_ptr<Transport> hosts) = 0;
 
-  /// Whether each task must run once before the first message is under way.
-  virtual bool needsRehearsal() const { return false; }
-
   /// The transport must outlive the stepper.
   virtual std::unique_ptr<Stepper> createStepper(Transport &transport) = 0;
 

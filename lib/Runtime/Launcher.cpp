@@ -92,14 +92,4 @@ void Launcher::run(const Job &job, size_t index, std::byte *arena,
   });
 }
 
-void Launcher::rehearse(const Stage &stage, std::byte *arena,
-                        std::byte *scratch) {
-  std::set<size_t> rehearsed;
-  for (const Job &job : stage.jobs)
-    if (rehearsed.insert(job.routine).second)
-      for (size_t index = 0; index < routines[job.routine].tasks.size();
-           ++index)
-        run(job, index, arena, scratch);
-}
-
 } // namespace tuner::runtime

@@ -19,9 +19,6 @@ public:
   /// Runs one launch of a job. An error names the launch's origin.
   void run(const Job &job, size_t index, std::byte *arena, std::byte *scratch);
 
-  /// Runs each of the stage's routines once, on whatever the arena holds.
-  void rehearse(const Stage &stage, std::byte *arena, std::byte *scratch);
-
 private:
   struct PreparedRoutine {
     /// One for each launch. Equal contractions share theirs.

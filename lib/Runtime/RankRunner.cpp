@@ -14,7 +14,8 @@ static float readFloat(const std::byte *bytes) {
 }
 
 RankRunner::RankRunner(const Executable &executable, size_t rank,
-                       Memory &memory, Dataset &dataset)
+                       storage::TensorSource *weights, Memory &memory,
+                       Dataset &dataset)
     : mesh(executable.mesh), rank(rank), place(locate(mesh, rank)),
       stage(executable.stages[place.stage]), memory(memory), dataset(dataset),
       arena(memory.allocate(stage.arenaBytes,
@@ -24,14 +25,7 @@ RankRunner::RankRunner(const Executable &executable, size_t rank,
   for (const RunLaunches *run : listInstructions<RunLaunches>(stage))
     launches += run->end - run->begin;
   launchTimes.reserve(launches);
-}
 
-void RankRunner::rehearse(Launcher &launcher, std::byte *scratch) {
-  launcher.rehearse(stage, arena.get(), scratch);
-  memory.zero(arena.get(), stage.arenaBytes);
-}
-
-void RankRunner::initialize(storage::TensorSource *weights) {
   const auto write = [&](Offset offset, std::span<const std::byte> bytes) {
     memory.modify(arena.get() + offset, std::ssize(bytes),
                   [&](std::byte *old) { std::ranges::copy(bytes, old); });

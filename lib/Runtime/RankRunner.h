@@ -34,14 +34,11 @@ struct StepReport {
 
 class RankRunner {
 public:
-  /// Allocates the arena.
-  RankRunner(const Executable &executable, size_t rank, Memory &memory,
-             Dataset &dataset);
+  /// Allocates the arena, and loads constants and the rank's parts of the
+  /// `weights`, if given, into it.
+  RankRunner(const Executable &executable, size_t rank,
+             storage::TensorSource *weights, Memory &memory, Dataset &dataset);
 
-  /// Runs each routine once, and leaves the arena as zeros again.
-  void rehearse(Launcher &launcher, std::byte *scratch);
-  /// Loads the constants, and the rank's parts of the `weights` if given.
-  void initialize(storage::TensorSource *weights);
   void load(const PlacedTensor &tensor, storage::TensorSource &source,
             const std::string &name);
   /// Takes the parameters of the same rank of another executable, and sets the

@@ -13,6 +13,7 @@
 namespace tuner::runtime {
 
 static std::vector<RankRunner> createRunners(const Executable &executable,
+                                             storage::TensorSource *weights,
                                              const Processes *processes,
                                              Memory &memory, Dataset &dataset) {
   const size_t first = processes ? processes->getRank() : 0;
@@ -20,7 +21,7 @@ static std::vector<RankRunner> createRunners(const Executable &executable,
   std::vector<RankRunner> runners;
   runners.reserve(count);
   for (size_t rank = first; rank < first + count; ++rank)
-    runners.emplace_back(executable, rank, memory, dataset);
+    runners.emplace_back(executable, rank, weights, memory, dataset);
   return runners;
 }
 
@@ -48,22 +49,16 @@ public:
         connection(connect(executable, options.processes)),
         device(*connection.device), transport(*connection.transport),
         dataset(executable, data, options),
-        runners(createRunners(executable, options.processes, device.getMemory(),
-                              dataset)),
+        runners(createRunners(executable, weights, options.processes,
+                              device.getMemory(), dataset)),
         stages(getLocalStages(executable, options.processes)),
         launcher(executable, stages, device),
         scratch(device.getMemory().allocate(launcher.getScratchBytes(stages),
                                             "scratch")),
         assembler(executable.mesh, transport, findRunner(0) != nullptr),
         reports(countRanks(executable)), timesLaunches(options.timesLaunches),
-        hasConditions(std::ranges::any_of(executable.stages, hasCondition)) {
-    for (RankRunner &runner : runners) {
-      if (device.needsRehearsal())
-        runner.rehearse(launcher, scratch.get());
-      runner.initialize(weights);
-    }
-    stepper = device.createStepper(transport);
-  }
+        hasConditions(std::ranges::any_of(executable.stages, hasCondition)),
+        stepper(device.createStepper(transport)) {}
 
   const Dataset &getDataset() const { return dataset; }
 

@@ -68,13 +68,15 @@ TEST_F(GpuMatmulTest, PaddingChangesNothing) {
     forEachVariant([&](Matmul matmul) { check(padding, pickShape(matmul)); });
 }
 
-TEST_F(GpuMatmulTest, AnyAxisMayBeEmpty) {
+TEST_F(GpuMatmulTest, AnyAxisMayBeEmptyOrSingle) {
   for (int64_t Matmul::*axis :
        {&Matmul::batch, &Matmul::m, &Matmul::n, &Matmul::k})
     forEachVariant([&](Matmul matmul) {
       matmul = pickShape(matmul);
-      matmul.*axis = 0;
-      check(flip() ? plain : padding, matmul);
+      for (const int64_t size : {0, 1}) {
+        matmul.*axis = size;
+        check(flip() ? plain : padding, matmul);
+      }
     });
 }
 

@@ -37,7 +37,7 @@ def list_modules(bundle):
 def test_every_kernel_assembles_without_spills(binaries, kit, tmp_path, architecture):
     bundles = [kit / "gpt2.bundle", *kit.glob("cases/*-unsplit.bundle")]
     modules = [module for bundle in bundles for module in list_modules(bundle)]
-    assert len(modules) == 2 * 7
+    assert len(modules) == 2 * 8
     builtins = [path.read_bytes() for path in (binaries.parent / "lib").rglob("*.ptx")]
     assert builtins
     for module in modules + builtins:
@@ -55,9 +55,12 @@ def test_every_kernel_assembles_without_spills(binaries, kit, tmp_path, architec
 
 
 def test_the_runner_builds_from_the_kit_alone_and_holds(kit):
-    done = run(sys.executable, kit / "gpu_run.py", "--only=checks")
+    done = run(
+        sys.executable, kit / "gpu_run.py", "--only=checks", "--models", "transformer", "resnet"
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "18 of 18 hold" in done.stdout
+    assert "convolution runs without cuDNN" not in done.stderr
     linked = run("ldd", kit / "build" / "bin" / "tuner-runner").stdout
     assert not re.search("dnnl|LLVM|MLIR|cuda", linked), linked
 

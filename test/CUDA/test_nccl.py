@@ -33,7 +33,10 @@ def assert_as_on_one_gpu(job, ranks, passes, tolerance=1e-5):
     ("ranks", "schedule"),
     [(1, "1f1b"), (3, "1f1b"), (3, "fthenb"), (3, "eager-1f1b"), (2, "vpp"), (2, "zb-v")],
 )
-def test_messages_arrive_in_any_schedule(job, ranks, schedule, take_counts):
+@pytest.mark.parametrize("serial", "01")
+def test_messages_arrive_in_any_schedule(job, ranks, schedule, serial, monkeypatch, take_counts):
+    """Also where a stream that waits for another GPU holds up all the others."""
+    monkeypatch.setenv("TUNER_EMULATOR_SERIAL", serial)
     assert_as_on_one_gpu(job, ranks, [split(ranks, 6, schedule)], tolerance=0)
     assert [counts["graph_launches"] for counts in take_counts()] == [6] * (1 + ranks)
 
@@ -52,15 +55,21 @@ def test_collectives_are_those_of_one_gpu(job, ranks, passes, tolerance):
     assert_as_on_one_gpu(job, ranks, passes, tolerance)
 
 
+def test_messages_and_collectives_need_no_stream_to_overtake_another(job, monkeypatch):
+    monkeypatch.setenv("TUNER_EMULATOR_SERIAL", "1")
+    passes = ["--tensor-parallel=degree=2", "--zero-sharding=degree=2 stage=3", split(2, 4, "zb-v")]
+    assert_as_on_one_gpu(job, 8, passes)
+
+
 def test_buffers_of_messages_do_not_grow_with_micro_batches(job):
-    few, many = (assert_as_on_one_gpu(job, 2, [split(2, count)]) for count in (4, 12))
+    few, many = (assert_as_on_one_gpu(job, 2, [split(2, count)]) for count in (6, 12))
     # Only the labels, which are counted first, take more.
     growth = [
         large["peak_bytes"] - small["peak_bytes"]
         for small, large in zip(
             *(
                 job.tuner.describe(job.tuner.transform(job.program, split(2, n)))["ranks"]
-                for n in (4, 12)
+                for n in (6, 12)
             ),
             strict=True,
         )

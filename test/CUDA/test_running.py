@@ -1,5 +1,7 @@
 """Steps on one GPU: graphs, ranks that share it, checkpoints, and what can go wrong."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from harness import networks
@@ -7,6 +9,8 @@ from harness.driver import split
 from harness.graph import Graph
 from harness.oracle import assert_same_training
 from harness.refusals import refused
+
+SAMPLES = Path(__file__).resolve().parents[1] / "Formats" / "Inputs" / "v1"
 
 
 @pytest.fixture
@@ -129,6 +133,14 @@ def test_a_bundle_knows_its_back_end(cpu, gpu, graph, program):
         cpu.run(for_gpu, data, "--backend=cpu")
     with refused("--isa"):
         gpu.bundle(program, "--backend=cuda", "--isa=avx2")
+
+
+def test_the_bundle_of_version_1_trains(cpu):
+    """It also holds its rows, under their names."""
+    bundle = SAMPLES / "mesh_plan_cuda.bundle"
+    tensors = cpu.write(".safetensors", bundle.read_bytes())
+    expected = cpu.run(SAMPLES / "mesh_plan.mlir", tensors, f"--weights={tensors}", steps=3)
+    assert_same_training(cpu.run(bundle, tensors, steps=3, binary="tuner-runner"), expected, 1e-4)
 
 
 def test_what_cudnn_refuses_still_runs_with_a_warning(cpu, gpu, monkeypatch):

@@ -93,7 +93,7 @@ struct StartCollective {
   enum class Kind : uint8_t {
     /// Source and destination hold `elements` floats, and may be the same.
     Sum,
-    /// The same, for the maximum. A NaN wins.
+    /// The same, for the maximum. A NaN wins, except with NCCL.
     Max,
     /// The source holds a member's `ceil(elements / members)`, of any type. The
     /// destination gets the first `elements` of all of them in a row.

@@ -100,7 +100,8 @@ public:
   void request(uint8_t bits);
 
   /// Runs the next step. Fills `gradients`, if given, with those of all
-  /// trainable parameters.
+  /// trainable parameters. If it throws in one of several processes, the others
+  /// wait, so call `Processes::abort` before the trainer ends.
   StepResult step(Gradients *gradients = nullptr);
 
   /// Runs an executable that only computes the loss on each row of this

@@ -13,7 +13,8 @@ static int64_t ceilToPower(int64_t value) {
 }
 
 static void chooseVectors(const Kernel &kernel, Mapping &mapping) {
-  // The widest access of one thread is 16 bytes.
+  // An instruction moves at most 16 bytes, which the narrowest floats should
+  // fill.
   int64_t wanted = 4;
   int64_t aligned = kernel.shape.back();
   auto visit = [&](Value tensor, const Access &access) {

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Target/LLVM/NVVM/Target.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
@@ -56,8 +57,8 @@ static LogicalResult callLibdevice(ModuleOp module) {
 
 FailureOr<std::string> tuner::compileToPtx(ModuleOp module) {
   FailureOr<std::string> toolkit = findToolkit(module.getLoc());
-  if (failed(toolkit) || failed(callLibdevice(module)) ||
-      failed(lowerToLLVMDialect(module)))
+  if (failed(toolkit) || failed(verify(module)) ||
+      failed(callLibdevice(module)) || failed(lowerToLLVMDialect(module)))
     return failure();
   auto target = cast<gpu::TargetAttrInterface>(Attribute(
       NVVM::NVVMTargetAttr::get(module.getContext(), /*optLevel=*/2,

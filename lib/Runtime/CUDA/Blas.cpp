@@ -126,6 +126,41 @@ private:
   ScratchLayout layout;
 };
 
+/// Adds the product to rows of f32 that start as the bias.
+class SeparateBiasTask final : public Task {
+public:
+  SeparateBiasTask(Gpu &gpu, const Matmul &matmul, std::unique_ptr<Task> adder)
+      : gpu(gpu), matmul(matmul), adder(std::move(adder)) {
+    layout.add(this->adder->getScratchBytes());
+    sumOffset = layout.addFloats(matmul.batch * matmul.m * matmul.n);
+  }
+
+  int64_t getScratchBytes() const override { return layout.getBytes(); }
+
+  void run(void *const *operands, std::byte *scratch) override {
+    const int64_t rows = matmul.batch * matmul.m;
+    const Rows sum{scratch + sumOffset, ElementType::F32, matmul.n};
+    convert(gpu, {operands[kBias], ElementType::F32, /*pitch=*/0}, sum, rows,
+            matmul.n);
+    const std::array own = {operands[kLhs], operands[kRhs], sum.data};
+    adder->run(own.data(), scratch);
+    if (!matmul.accumulate)
+      return convert(gpu, sum,
+                     {operands[kResult], matmul.resultElement, matmul.n}, rows,
+                     matmul.n);
+    const std::array terms = {static_cast<std::byte *>(operands[kResult]),
+                              scratch + sumOffset};
+    reduce(gpu, {}, {terms}, {std::span(terms).first(1)}, rows * matmul.n);
+  }
+
+private:
+  Gpu &gpu;
+  Matmul matmul;
+  std::unique_ptr<Task> adder;
+  ScratchLayout layout;
+  Offset sumOffset = 0;
+};
+
 } // namespace
 
 /// A copy takes time in proportion to two of the sizes, and launches take some
@@ -144,7 +179,7 @@ static Matmul adapt(Matmul matmul, int64_t paddedSize) {
   if (matmul.resultElement != matmul.operandElement ||
       (matmul.hasBias && matmul.resultElement == ElementType::F16))
     matmul.resultElement = ElementType::F32;
-  // A product of zeros leaves the bias and the sum so far to cuBLASLt.
+  // A product of zeros leaves the sum so far to cuBLASLt.
   matmul.k = std::max<int64_t>(matmul.k, 1);
 
   // The rows that matter are those in memory, so an axis needs padding only if
@@ -169,8 +204,28 @@ Blas::Blas(Gpu &gpu, int64_t paddedSize)
 std::unique_ptr<Task> Blas::prepare(const Matmul &matmul) {
   if (matmul.batch == 0 || matmul.m == 0 || matmul.n == 0)
     return makeTask([](void *const *) {});
-  return std::make_unique<MatmulTask>(gpu, handle.get(), matmul,
-                                      adapt(matmul, paddedSize));
+  const auto plan = [&](const Matmul &wanted) {
+    return std::make_unique<MatmulTask>(gpu, handle.get(), wanted,
+                                        adapt(wanted, paddedSize));
+  };
+  if (!matmul.hasBias)
+    return plan(matmul);
+
+  Matmul adder = matmul;
+  adder.hasBias = false;
+  adder.accumulate = true;
+  adder.resultElement = ElementType::F32;
+  const auto separate = [&] {
+    return std::make_unique<SeparateBiasTask>(gpu, matmul, plan(adder));
+  };
+  // Products with a vector have kernels of their own, without an epilogue.
+  if (std::min({matmul.m, matmul.n, matmul.k}) <= 1)
+    return separate();
+  try {
+    return plan(matmul);
+  } catch (const storage::Error &) {
+    return separate();
+  }
 }
 
 } // namespace tuner::runtime::cuda

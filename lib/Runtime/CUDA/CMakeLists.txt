@@ -64,6 +64,7 @@ if(TUNER_ENABLE_NCCL)
   target_sources(TunerCuda PRIVATE
     NCCL/Channel.cpp
     NCCL/Collectives.cpp
-    NCCL/Links.cpp
+    NCCL/Mailbox.cpp
+    NCCL/MessageOrder.cpp
     NCCL/Transport.cpp)
 endif()

@@ -51,10 +51,6 @@ public:
   CudaDevice(const Executable &executable, Processes *processes, int ordinal)
       : executable(executable), processes(processes), gpu(ordinal), memory(gpu),
         faults(gpu) {
-    for (size_t rank = 0; rank < countRanks(executable); ++rank)
-      if (!processes || rank == processes->getRank())
-        stages.push_back(
-            &executable.stages[locate(executable.mesh, rank).stage]);
     checkRoom();
   }
 
@@ -81,14 +77,8 @@ public:
 #endif
   }
 
-  /// The libraries load a kernel when it is first launched, and may then wait
-  /// for the GPU to be idle. A message under way would make that a deadlock.
-  bool needsRehearsal() const override {
-    return processes && processes->getCount() > 1;
-  }
-
   std::unique_ptr<Stepper> createStepper(Transport &transport) override {
-    return cuda::createStepper(gpu, transport, faults, executable, stages);
+    return cuda::createStepper(gpu, transport, faults);
   }
 
   std::vector<std::string> getWarnings() const override {
@@ -98,13 +88,15 @@ public:
 private:
   /// Names what all ranks need, where an allocation would name that of one.
   void checkRoom() const {
+    const size_t first = processes ? processes->getRank() : 0;
+    const size_t count = processes ? 1 : countRanks(executable);
     int64_t needed = 0;
-    for (const Stage *stage : stages)
-      needed += stage->arenaBytes;
-    gpu.checkRoom(needed, stages.size() == 1
+    for (size_t rank = first; rank < first + count; ++rank)
+      needed +=
+          executable.stages[locate(executable.mesh, rank).stage].arenaBytes;
+    gpu.checkRoom(needed, count == 1
                               ? "the step's tensors"
-                              : "the tensors of the " +
-                                    std::to_string(stages.size()) +
+                              : "the tensors of the " + std::to_string(count) +
                                     " ranks that share it");
   }
 
@@ -174,8 +166,12 @@ private:
 #ifdef TUNER_ENABLE_CUDNN
   template <typename Work>
   Offer askDnn(const Work &work) {
-    if (!dnn)
-      dnn.emplace(gpu);
+    try {
+      if (!dnn)
+        dnn.emplace(gpu);
+    } catch (const storage::Error &error) {
+      return error.what();
+    }
     return dnn->prepare(work);
   }
 #else
@@ -187,8 +183,6 @@ private:
 
   const Executable &executable;
   Processes *processes;
-  /// That of each rank of this process.
-  std::vector<const Stage *> stages;
   Gpu gpu;
   GpuMemory memory;
   FaultLog faults;

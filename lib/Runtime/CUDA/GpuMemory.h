@@ -10,7 +10,7 @@ namespace tuner::runtime::cuda {
 
 class GpuMemory final : public Memory {
 public:
-  explicit GpuMemory(Gpu &gpu) : gpu(gpu) { loadElementwiseKernels(gpu); }
+  explicit GpuMemory(Gpu &gpu) : gpu(gpu) {}
 
   std::shared_ptr<std::byte> allocate(int64_t bytes,
                                       const std::string &purpose) override {
@@ -33,7 +33,7 @@ public:
 
   const std::byte *read(const std::byte *source, int64_t bytes) override {
     // Null would stand for a rank of another process.
-    mirror.resize(std::max<size_t>({mirror.size(), size_t(bytes), 1}));
+    mirror.resize(std::max<int64_t>({std::ssize(mirror), bytes, 1}));
     gpu.copy(source, mirror.data(), bytes);
     gpu.finish();
     return mirror.data();

@@ -1,43 +1,14 @@
 #include "Runtime/CUDA/Stepper.h"
 
-#include "Runtime/Dataset.h"
-
-#include <cassert>
-
 namespace tuner::runtime::cuda {
-
-/// All that goes between the host and these ranks in a step.
-static int64_t countStagingBytes(const Executable &executable,
-                                 std::span<const Stage *const> stages) {
-  ScratchLayout layout;
-  layout.add(sizeof(Fault));
-  for (const Stage *stage : stages) {
-    for (const Instruction &instruction : stage->instructions) {
-      if (const auto *load = std::get_if<LoadInput>(&instruction))
-        layout.add(executable.inputs[load->input].type.countBytes());
-      if (std::holds_alternative<LoadRandomKey>(instruction))
-        layout.add(kRandomKeyBytes);
-      if (std::holds_alternative<ReportOverflow>(instruction))
-        layout.addFloats(1);
-      if (std::holds_alternative<ReportLoss>(instruction)) {
-        layout.addFloats(1);
-        layout.addFloats(1);
-      }
-    }
-  }
-  return layout.getBytes();
-}
-
 namespace {
 
 /// Inputs and reports pass through pinned memory, each at a place of its own,
 /// so that a graph can hold the copies.
 class GraphStepper final : public Stepper {
 public:
-  GraphStepper(Gpu &gpu, Transport &transport, const FaultLog &faults,
-               int64_t stagingBytes)
-      : gpu(gpu), transport(transport), faults(faults),
-        stagingBytes(stagingBytes), staging(gpu.allocatePinned(stagingBytes)) {}
+  GraphStepper(Gpu &gpu, Transport &transport, const FaultLog &faults)
+      : gpu(gpu), transport(transport), faults(faults) {}
 
   void run(const std::function<void()> &walk, bool isUsual) override {
     if (isUsual && graph) {
@@ -80,15 +51,22 @@ public:
   }
 
 private:
+  struct Buffers {
+    std::vector<std::shared_ptr<std::byte>> all;
+    size_t used = 0;
+  };
+
   std::byte *stage(int64_t bytes) {
-    const Offset offset = layout.add(bytes);
-    assert(layout.getBytes() <= stagingBytes && "a copy was not counted");
-    return staging.get() + offset;
+    auto &[buffers, used] = staging[bytes];
+    if (used == buffers.size())
+      buffers.push_back(gpu.allocatePinned(bytes));
+    return buffers[used++].get();
   }
 
-  /// Every step feeds and observes the same, so a graph stays valid.
+  /// Where there is a graph, all steps take the same places, so it stays valid.
   void issue(const std::function<void()> &walk) {
-    layout = {};
+    for (auto &[bytes, buffers] : staging)
+      buffers.used = 0;
     feeds.clear();
     observations.clear();
     stamps.clear();
@@ -144,9 +122,8 @@ private:
   Transport &transport;
   const FaultLog &faults;
 
-  [[maybe_unused]] int64_t stagingBytes;
-  std::shared_ptr<std::byte> staging;
-  ScratchLayout layout;
+  /// By size.
+  std::map<int64_t, Buffers> staging;
   std::vector<std::pair<std::byte *, Producer>> feeds;
   std::vector<std::pair<std::byte *, Consumer>> observations;
   std::vector<Owned<CUevent>> events;
@@ -159,11 +136,8 @@ private:
 } // namespace
 
 std::unique_ptr<Stepper> createStepper(Gpu &gpu, Transport &transport,
-                                       const FaultLog &faults,
-                                       const Executable &executable,
-                                       std::span<const Stage *const> stages) {
-  return std::make_unique<GraphStepper>(gpu, transport, faults,
-                                        countStagingBytes(executable, stages));
+                                       const FaultLog &faults) {
+  return std::make_unique<GraphStepper>(gpu, transport, faults);
 }
 
 } // namespace tuner::runtime::cuda

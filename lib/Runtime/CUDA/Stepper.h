@@ -34,11 +34,8 @@ private:
   std::vector<Describer> sites;
 };
 
-/// `stages` has the stage of each rank that runs on this GPU.
 std::unique_ptr<Stepper> createStepper(Gpu &gpu, Transport &transport,
-                                       const FaultLog &faults,
-                                       const Executable &executable,
-                                       std::span<const Stage *const> stages);
+                                       const FaultLog &faults);
 
 } // namespace tuner::runtime::cuda
 

@@ -12,6 +12,7 @@ size_t Graph::addLane() {
 }
 
 void Graph::addNode(size_t lane, Node node) {
+  order.emplace_back(lane, lanes[lane].nodes.size());
   lanes[lane].nodes.push_back(std::move(node));
   ++lanes[lane].seen[lane];
 }
@@ -37,6 +38,11 @@ bool Graph::isJoined() const {
 }
 
 void Graph::launch(Queue &origin) const {
+  if (isSerial()) {
+    for (const auto &[lane, node] : order)
+      origin.push(lanes[lane].nodes[node].work);
+    return;
+  }
   std::vector<Marker> starts = {origin.getEnd()};
   while (starts.size() < lanes.size())
     starts.push_back({std::make_shared<Queue>()});

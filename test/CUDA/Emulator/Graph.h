@@ -42,6 +42,8 @@ private:
   void addNode(size_t lane, Node node);
 
   std::vector<Lane> lanes;
+  /// The lane and the number of each node, as they were added.
+  std::vector<std::pair<size_t, size_t>> order;
 };
 
 } // namespace tuner::emulator

@@ -19,6 +19,7 @@ struct Scheduler {
   /// Since when the host has waited without any item ending.
   std::optional<Clock::time_point> stalledSince;
   std::set<std::string> waiting;
+  std::shared_ptr<Queue> onlyQueue = std::make_shared<Queue>();
   Clock::time_point lastPush;
   bool runsOthersFirst = false;
   bool isExiting = false;
@@ -28,6 +29,10 @@ struct Scheduler {
 static Scheduler &getScheduler() { return getSingleton<Scheduler>(); }
 
 bool Marker::isReached() const { return !queue || queue->done >= position; }
+
+std::shared_ptr<Queue> createQueue() {
+  return isSerial() ? getScheduler().onlyQueue : std::make_shared<Queue>();
+}
 
 static bool advanceTo(const Marker &marker) {
   while (!marker.isReached()) {

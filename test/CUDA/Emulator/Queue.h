@@ -39,6 +39,13 @@ struct Queue : std::enable_shared_from_this<Queue> {
   uint64_t done = 0;
 };
 
+/// CUDA may run the work of all streams one piece at a time. With
+/// TUNER_EMULATOR_SERIAL=1 we do, in the order in which it was issued.
+inline bool isSerial() { return getSetting("TUNER_EMULATOR_SERIAL", 0) != 0; }
+
+/// For a stream. If that holds, all share one.
+std::shared_ptr<Queue> createQueue();
+
 /// Runs what `marker` depends on. If that has to wait for another process, runs
 /// all else that is ready, pauses briefly, and returns false.
 bool tryToReach(const Marker &marker);

@@ -23,7 +23,7 @@ struct Capture {
 };
 
 struct Stream {
-  std::shared_ptr<Queue> queue = std::make_shared<Queue>();
+  std::shared_ptr<Queue> queue = createQueue();
   std::shared_ptr<Capture> capture;
   size_t lane = 0;
 };

@@ -14,6 +14,8 @@ static std::optional<Engine> inspect(const Descriptor &configuration,
                                 .at(0);
   // A later cuDNN may know more notes than our header does.
   constexpr int64_t kMaxNotes = 64;
+  // CUDNN_BEHAVIOR_NOTE_CUBLASLT_DEPENDENCY, which headers before 9.15 lack.
+  constexpr int kNeedsBlas = 4;
 
   // The others want a filter in a layout of their own, or a handle of cuBLASLt,
   // which cannot be created while the stream is captured.
@@ -21,7 +23,7 @@ static std::optional<Engine> inspect(const Descriptor &configuration,
            CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, kMaxNotes))
     if (note == CUDNN_BEHAVIOR_NOTE_REQUIRES_FILTER_INT8x32_REORDER ||
         note == CUDNN_BEHAVIOR_NOTE_REQUIRES_BIAS_INT8x32_REORDER ||
-        note == CUDNN_BEHAVIOR_NOTE_CUBLASLT_DEPENDENCY)
+        note == kNeedsBlas)
       return std::nullopt;
 
   const auto notes = engine.get<cudnnBackendNumericalNote_t>(

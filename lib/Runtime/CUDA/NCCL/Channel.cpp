@@ -2,8 +2,6 @@
 
 #include "Runtime/CUDA/Agreement.h"
 
-#include <cstdlib>
-#include <cstring>
 #include <iostream>
 
 namespace tuner::runtime::cuda {
@@ -33,47 +31,30 @@ void Channel::poll() const {
   check(status, "an exchange between GPUs");
 }
 
-/// NCCL connects on first use, which makes the host wait for the other members.
-/// So each channel carries one number before any step.
-void Channel::join(const Key &key, size_t rank, ncclUniqueId identity,
-                   std::byte *spare) {
-  const auto index = std::ranges::find(key.members, rank) - key.members.begin();
+void Channel::join(const Key &key, size_t rank, ncclUniqueId identity) {
   ncclComm_t joined = nullptr;
-  TUNER_NCCL(ncclCommInitRank, &joined, key.members.size(), identity, index);
+  TUNER_NCCL(ncclCommInitRank, &joined, key.size(), identity,
+             std::ranges::find(key, rank) - key.begin());
   communicator.reset(joined);
-  if (!key.isLink)
-    TUNER_NCCL(ncclAllReduce, spare, spare, 1, ncclFloat32, ncclSum, joined,
-               getStream());
-  else if (index == 0)
-    TUNER_NCCL(ncclSend, spare, 1, ncclUint8, 1, joined, getStream());
-  else
-    TUNER_NCCL(ncclRecv, spare, 1, ncclUint8, 0, joined, getStream());
-  TUNER_CUDA(cuStreamSynchronize, getStream());
 }
 
 static std::string encode(const Channel::Key &key) {
-  std::string text = key.isLink ? "[link" : "[group";
-  for (const size_t member : key.members)
+  std::string text = "[ranks";
+  for (const size_t member : key)
     text += ' ' + std::to_string(member);
   return text + ']';
 }
 
 std::map<Channel::Key, Channel> Channel::open(Processes &processes,
-                                              const std::vector<Key> &keys,
-                                              const Gpu &gpu) {
-  // Each of NCCL's algorithms would otherwise connect when it is first chosen.
-  ::setenv("NCCL_RUNTIME_CONNECT", "0", /*replace=*/0);
+                                              const std::vector<Key> &keys) {
   const size_t rank = processes.getRank();
   std::map<Key, Channel> channels;
-  std::shared_ptr<std::byte> spare;
   // The first member of each channel publishes its key, and then its identity.
   const std::vector<std::string> directories = agree(processes, [&] {
     getNccl();
-    spare = gpu.allocate(sizeof(float), "a first message");
-    gpu.finish();
     std::string directory;
     for (const Key &key : keys) {
-      if (!channels.try_emplace(key).second || key.members.front() != rank)
+      if (!channels.try_emplace(key).second || key.front() != rank)
         continue;
       ncclUniqueId identity;
       TUNER_NCCL(ncclGetUniqueId, &identity);
@@ -86,12 +67,12 @@ std::map<Channel::Key, Channel> Channel::open(Processes &processes,
   // Joining waits for all members. One order of keys rules out a cycle.
   try {
     for (auto &[key, channel] : channels) {
-      const std::string &directory = directories[key.members.front()];
+      const std::string &directory = directories[key.front()];
       const std::string name = encode(key);
       ncclUniqueId identity;
       directory.copy(identity.internal, sizeof(identity.internal),
                      directory.find(name) + name.size());
-      channel.join(key, rank, identity, spare.get());
+      channel.join(key, rank, identity);
     }
   } catch (const storage::Error &error) {
     // The others are inside NCCL, where no error of ours can reach them.

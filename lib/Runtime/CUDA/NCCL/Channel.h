@@ -51,20 +51,12 @@ private:
 
 class Channel {
 public:
-  /// Names a channel, alike in all of its members.
-  struct Key {
-    /// The ranks, in the order that numbers them.
-    std::vector<size_t> members;
-    /// Whether it carries messages, from the first member to the second, and
-    /// not collectives.
-    bool isLink = false;
-
-    auto operator<=>(const Key &) const = default;
-  };
+  /// The ranks of the members, in the order that numbers them.
+  using Key = std::vector<size_t>;
 
   /// All processes call this together, each with the channels that it is in.
-  static std::map<Key, Channel>
-  open(Processes &processes, const std::vector<Key> &keys, const Gpu &gpu);
+  static std::map<Key, Channel> open(Processes &processes,
+                                     const std::vector<Key> &keys);
 
   ncclComm_t getCommunicator() const { return communicator.get(); }
   CUstream getStream() const { return stream.get(); }
@@ -83,8 +75,7 @@ private:
     void operator()(ncclComm_t communicator) const;
   };
 
-  void join(const Key &key, size_t rank, ncclUniqueId identity,
-            std::byte *spare);
+  void join(const Key &key, size_t rank, ncclUniqueId identity);
 
   Owned<CUstream> stream = createStream();
   Signal signal;

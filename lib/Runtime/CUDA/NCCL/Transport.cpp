@@ -1,7 +1,7 @@
 #include "Runtime/CUDA/NCCL/Transport.h"
 
 #include "Runtime/CUDA/NCCL/Collectives.h"
-#include "Runtime/CUDA/NCCL/Links.h"
+#include "Runtime/CUDA/NCCL/Mailbox.h"
 #include "Runtime/Mesh.h"
 
 namespace tuner::runtime::cuda {
@@ -13,42 +13,37 @@ public:
                 Memory &memory, std::unique_ptr<Transport> hosts)
       : hosts(std::move(hosts)), mesh(executable.mesh),
         ownRank(processes.getRank()), ownStage(locate(mesh, ownRank).stage),
-        channels(Channel::open(processes, listKeys(executable.stages[ownStage]),
-                               gpu)),
+        channels(Channel::open(processes, listKeys(executable))),
         collectives(
             executable.stages[ownStage],
             [&](MeshAxes axes) {
               const Channel::Key key = nameGroup(axes);
-              return Collectives::Members{find(key), std::ssize(key.members)};
+              return Collectives::Members{&channels.at(key), std::ssize(key)};
             },
             gpu, memory) {
-    for (size_t peer = 0; peer < executable.stages.size(); ++peer) {
-      const Channel *out = find(nameLink(ownStage, peer));
-      const Channel *in = find(nameLink(peer, ownStage));
-      if (out || in)
-        links.try_emplace(peer, executable, ownStage, peer, out, in, gpu,
-                          memory);
-    }
+    if (executable.stages.size() > 1)
+      mailbox.emplace(executable, ownStage, channels.at(namePeers(executable)),
+                      gpu, memory);
   }
 
   void beginStep() override {
-    for (auto &[peer, link] : links)
-      link.beginStep();
+    if (mailbox)
+      mailbox->beginStep();
   }
 
   void endStep() override {
-    for (auto &[peer, link] : links)
-      link.endStep();
+    if (mailbox)
+      mailbox->endStep();
   }
 
   void send(size_t /*rank*/, const Send &send,
             const std::byte *arena) override {
-    links.at(send.peer).send(send, arena);
+    mailbox->send(send, arena);
   }
 
   bool tryReceive(size_t /*rank*/, const Receive &receive,
                   std::byte *arena) override {
-    links.at(receive.peer).receive(receive, arena);
+    mailbox->receive(receive, arena);
     return true;
   }
 
@@ -72,10 +67,7 @@ public:
   bool wait() override { return false; }
 
   int64_t getPeakBytes(size_t /*rank*/) const override {
-    int64_t bytes = collectives.getBytes();
-    for (const auto &[peer, link] : links)
-      bytes += link.getBytes();
-    return bytes;
+    return collectives.getBytes() + (mailbox ? mailbox->getBytes() : 0);
   }
 
   void share(std::span<std::byte> table) override { hosts->share(table); }
@@ -86,36 +78,29 @@ public:
   }
 
 private:
-  Channel::Key nameLink(size_t sender, size_t receiver) const {
-    return {
-        {findPeer(mesh, ownRank, sender), findPeer(mesh, ownRank, receiver)},
-        /*isLink=*/true};
+  Channel::Key namePeers(const Executable &executable) const {
+    Channel::Key key;
+    for (size_t stage = 0; stage < executable.stages.size(); ++stage)
+      key.push_back(findPeer(mesh, ownRank, stage));
+    return key;
   }
 
   Channel::Key nameGroup(MeshAxes axes) const {
     const Group group(mesh, axes, ownRank);
     Channel::Key key;
     for (int64_t member = 0; member < group.getSize(); ++member)
-      key.members.push_back(group.getRank(member));
+      key.push_back(group.getRank(member));
     return key;
   }
 
-  std::vector<Channel::Key> listKeys(const Stage &stage) const {
+  std::vector<Channel::Key> listKeys(const Executable &executable) const {
     std::vector<Channel::Key> keys;
-    for (const Instruction &instruction : stage.instructions) {
-      if (const auto *send = std::get_if<Send>(&instruction))
-        keys.push_back(nameLink(ownStage, send->peer));
-      if (const auto *receive = std::get_if<Receive>(&instruction))
-        keys.push_back(nameLink(receive->peer, ownStage));
-      if (const auto *start = std::get_if<StartCollective>(&instruction))
-        keys.push_back(nameGroup(start->axes));
-    }
+    if (executable.stages.size() > 1)
+      keys.push_back(namePeers(executable));
+    for (const auto *start :
+         listInstructions<StartCollective>(executable.stages[ownStage]))
+      keys.push_back(nameGroup(start->axes));
     return keys;
-  }
-
-  const Channel *find(const Channel::Key &key) const {
-    const auto found = channels.find(key);
-    return found == channels.end() ? nullptr : &found->second;
   }
 
   std::unique_ptr<Transport> hosts;
@@ -123,8 +108,7 @@ private:
   size_t ownRank, ownStage;
   std::map<Channel::Key, Channel> channels;
   Collectives collectives;
-  /// By the other stage.
-  std::map<size_t, Links> links;
+  std::optional<Mailbox> mailbox;
   std::byte *ownArena = nullptr;
 };
 

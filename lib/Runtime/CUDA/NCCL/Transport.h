@@ -10,8 +10,9 @@
 namespace tuner::runtime::cuda {
 
 /// All processes call this together. `hosts` carries what goes between them
-/// outside of steps. Nothing waits on the host or allocates during a step:
-/// messages run on streams of their own, which events tie to the GPU's.
+/// outside of steps. Messages and each group's collectives run on streams of
+/// their own, which events tie to the GPU's. NCCL connects, and buffers are
+/// allocated, during the first step.
 std::unique_ptr<Transport>
 createNcclTransport(const Executable &executable, Processes &processes,
                     Gpu &gpu, Memory &memory, std::unique_ptr<Transport> hosts);
