@@ -55,7 +55,7 @@ def measure(kit: Path) -> int:
 
 def write_long_rows(folder: Path) -> Path:
     """A model with messages of 16 MiB, which NCCL cannot buffer, and a layer of one output."""
-    tokens, width, classes = 8192, 128, 16
+    tokens, width, classes = 4096, 256, 16
     model = onnx.parser.parse_model(
         f"""<ir_version: 8, opset_import: ["": 17]>
         long_rows (int64[batch, {tokens}] tokens) => (float[batch, {tokens}, {classes}] logits) {{
@@ -155,7 +155,7 @@ def main() -> None:
         for script in ("gpu_run.py", "gpu_peer.py", "harness.py"):
             shutil.copy(ROOT / "bench" / script, draft)
 
-        harness.run([sys.executable, ROOT / "examples/resnet/make_model.py", scratch / "resnet"])
+        harness.run([sys.executable, ROOT / "examples/resnet/make_resnet.py", scratch / "resnet"])
         sources = {
             "transformer": Source(ROOT / "examples/sort"),
             "resnet": Source(scratch / "resnet"),

@@ -4,9 +4,10 @@
 #ifndef TUNER_TEST_CUDA_EMULATORTESTSUPPORT_H
 #define TUNER_TEST_CUDA_EMULATORTESTSUPPORT_H
 
+#include <gmock/gmock.h>
+
 #include <bit>
 #include <cuda.h>
-#include <gmock/gmock.h>
 #include <vector>
 
 #define EXPECT_OK(call) EXPECT_EQ(call, 0)

@@ -181,6 +181,14 @@ def test_the_bundles_of_version_1_train(tuner, name):
     assert_same_training(run(tuner, bundle, tensors, steps=3), expected, 1e-4)
 
 
+def test_cuda_is_refused_where_it_cannot_run(tuner, graph, program, monkeypatch):
+    """In any build, with or without a toolkit."""
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    data = tuner.write_tensors(graph.data)
+    with refused(("needs the toolkit", "without CUDA", "NVIDIA's driver")):
+        tuner.run(program, data, "--backend=cuda")
+
+
 def test_the_runner_keeps_a_model_s_external_weights(tuner, graph):
     model = tuner.path(".onnx")
     options = {"save_as_external_data": True, "location": "values", "size_threshold": 200}

@@ -127,6 +127,7 @@ def test_the_breakdown_accounts_for_the_last_step(tuner):
         ("--threads", "needs a value"),
         ("--resume=no", "takes no value"),
         ("--isa=neon", "avx2 or native"),
+        ("--backend=gpu", "cpu or cuda"),
         ("second.mlir", "one file"),
     ],
 )

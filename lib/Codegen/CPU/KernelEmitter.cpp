@@ -151,7 +151,8 @@ void KernelEmitter::emitItem(Value item) {
 void KernelEmitter::emit(Value operands, Value begin, Value end) {
   Type pointer = operands.getType();
   Values pointers;
-  for (int32_t number : llvm::seq<int32_t>(kernel.listTensors().size()))
+  for (auto number :
+       llvm::seq(static_cast<int32_t>(kernel.listTensors().size())))
     pointers.push_back(LLVM::LoadOp::create(
         b, pointer,
         LLVM::GEPOp::create(b, pointer, pointer, operands,

@@ -14,8 +14,10 @@
 using namespace tuner;
 using arith::CmpIPredicate;
 
-constexpr auto kGlobalSpace = unsigned(NVVM::NVVMMemorySpace::Global);
-constexpr auto kSharedSpace = unsigned(NVVM::NVVMMemorySpace::Shared);
+constexpr auto kGlobalSpace =
+    static_cast<unsigned>(NVVM::NVVMMemorySpace::Global);
+constexpr auto kSharedSpace =
+    static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared);
 /// Suits a vector of any totals.
 constexpr int64_t kTotalAlignment = 64;
 
@@ -115,8 +117,9 @@ void GridEmitter::emitPhase(int64_t slices, function_ref<void()> body) {
       LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(), pointers));
   function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
                     b.getUnitAttr());
-  function->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
-                    b.getDenseI32ArrayAttr(int32_t(phase.threads)));
+  function->setAttr(
+      NVVM::NVVMDialect::getMaxntidAttrName(),
+      b.getDenseI32ArrayAttr(static_cast<int32_t>(phase.threads)));
 
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToEnd(function.addEntryBlock(b));
@@ -271,7 +274,7 @@ Value GridEmitter::getSharedMemory() {
         /*isConstant=*/false, LLVM::Linkage::Internal, name + "_totals",
         Attribute(), kTotalAlignment, kSharedSpace);
   }
-  return LLVM::AddressOfOp::create(b, shared);
+  return LLVM::AddressOfOp::create(b, shared).getResult();
 }
 
 /// Gives all threads of an item the same total.

@@ -7,7 +7,7 @@ namespace tuner::runtime::cuda::dnn {
 
 TUNER_KERNEL void writeBias(const BiasArguments args) {
   const int64_t row = getThread() / kWarp;
-  const int lane = threadIdx.x % kWarp;
+  const int64_t lane = threadIdx.x % kWarp;
   if (row >= args.rows)
     return;
   int64_t matrix = row;

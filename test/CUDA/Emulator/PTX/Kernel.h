@@ -58,9 +58,9 @@ using Slot = uint32_t;
 
 /// The first slots. A dimension has three.
 enum FixedSlot : uint8_t {
-  kSink,
-  kLane,
-  kThreadIndex,
+  kSink = 0,
+  kLane = 1,
+  kThreadIndex = 2,
   kBlockIndex = kThreadIndex + 3,
   kBlockSize = kBlockIndex + 3,
   kGridSize = kBlockSize + 3,

@@ -19,7 +19,7 @@ struct SyntaxError : std::runtime_error {
 class Lexer {
 public:
   /// The text ends with a zero.
-  explicit Lexer(const char *text) : token(text, 0) { advance(); }
+  explicit Lexer(const char *text) : token(text, text) { advance(); }
 
   /// Empty at the end of the text.
   std::string_view peek() const { return token; }

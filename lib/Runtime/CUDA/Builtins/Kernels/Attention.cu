@@ -124,7 +124,8 @@ TUNER_KERNEL void attend(const __grid_constant__ AttentionArguments args) {
   const Job job(args, args.heads);
   Pair pair = Pair::ofQueries(args, job);
   Tile output{};
-  float maxima[kPatch], sums[kPatch] = {};
+  float maxima[kPatch];
+  float sums[kPatch] = {};
   forEachLine([&](int i) { maxima[i] = kMinusInfinity; });
 
   for (; pair.hasKeys(); pair.firstKey += kTile) {
@@ -166,7 +167,8 @@ TUNER_KERNEL void
 summarizeRows(const __grid_constant__ AttentionArguments args) {
   __shared__ Panels panels;
   Pair pair = Pair::ofQueries(args, Job(args, args.heads));
-  float sums[kPatch] = {}, weightedSums[kPatch] = {};
+  float sums[kPatch] = {};
+  float weightedSums[kPatch] = {};
   for (; pair.hasKeys(); pair.firstKey += kTile) {
     const Tile scores = pair.computeScores<false>(panels);
     const Tile gradients =
@@ -247,7 +249,8 @@ computeKeyAndValueGradients(const __grid_constant__ AttentionArguments args) {
   const Job job(args, args.keyHeads);
   const int64_t groupSize = args.heads / args.keyHeads;
   Pair pair{args, job.batch, job.head * groupSize, job.head, 0, job.firstRow};
-  Tile keySums{}, valueSums{};
+  Tile keySums{};
+  Tile valueSums{};
   for (; pair.head < (job.head + 1) * groupSize; ++pair.head)
     for (pair.firstQuery = args.causal ? pair.firstKey : 0;
          pair.firstQuery < args.queries; pair.firstQuery += kTile) {

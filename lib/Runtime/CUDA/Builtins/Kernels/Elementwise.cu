@@ -61,7 +61,7 @@ static TUNER_DEVICE void reduce(const ReduceArguments &args, Bits nan) {
       terms[i] = source[i * kThreads < left ? i * kThreads : 0];
 #pragma unroll
     for (int i = 0; i < kElementsPerThread; ++i) {
-      const Total value = Rounded(terms[i]);
+      const auto value = static_cast<Total>(Rounded(terms[i]));
       if (term > 0 && !args.isMax)
         totals[i] += value;
       else if (term == 0 || value > totals[i] || isnan(value))
@@ -72,7 +72,7 @@ static TUNER_DEVICE void reduce(const ReduceArguments &args, Bits nan) {
   Bits bits[kElementsPerThread];
 #pragma unroll
   for (int i = 0; i < kElementsPerThread; ++i) {
-    const Stored total = Rounded(totals[i]);
+    const auto total = static_cast<Stored>(Rounded(totals[i]));
     memcpy(&bits[i], &total, sizeof(Bits));
     if (isnan(totals[i]))
       bits[i] = nan;

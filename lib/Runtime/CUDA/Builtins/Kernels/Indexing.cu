@@ -21,7 +21,7 @@ TUNER_KERNEL void checkRange(const RangeCheckArguments args) {
   for (int64_t i = threadIdx.x; i < args.count; i += kThreads) {
     const int64_t value = args.values[i];
     if ((value < args.begin || value >= args.end) &&
-        !(args.hasException && value == args.exception))
+        (!args.hasException || value != args.exception))
       first = std::min(first, i);
   }
   if (first < args.count)

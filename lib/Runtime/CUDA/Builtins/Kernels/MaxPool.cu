@@ -35,7 +35,8 @@ TUNER_KERNEL void collectGradients(const MaxPoolArguments args) {
 
   // The windows that span the element.
   const Point point = locate<&Axis::input>(args.plane, input);
-  Point first, last;
+  Point first;
+  Point last;
 #pragma unroll
   for (int i = 0; i < 3; ++i) {
     const Axis &axis = args.plane.axes[i];

@@ -68,7 +68,9 @@ TUNER_KERNEL void mergeFloats(const SortArguments args) {
     constexpr uint32_t kSign = 0x80000000;
     const float value = static_cast<const float *>(args.elements)[entry];
     const uint32_t bits = __float_as_uint(value);
-    return isnan(value) ? 0 : bits & kSign ? bits : kSign - bits;
+    if (isnan(value))
+      return 0;
+    return bits & kSign ? bits : kSign - bits;
   });
 }
 

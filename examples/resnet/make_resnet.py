@@ -4,7 +4,7 @@
 The model learns in which of four directions the stripes of a noisy 16 x 16 image run. It has a stem
 with a max pool, a plain block, and one that halves the image. Its batch norms are in training mode.
 
-    python3 examples/resnet/make_model.py images
+    python3 examples/resnet/make_resnet.py images
     tuner-translate --import-onnx images/model.onnx --micro-batch-size=16 --optimizer=adamw \\
         --lr=3e-3 -o images/step.mlir
     tuner-run images/step.mlir --data=images/data.npz --epochs=5
