@@ -13,8 +13,11 @@ using storage::Error;
 
 int countGpus() {
   int count = 0;
-  if (const CUresult status = getDriver().cuInit(0);
-      status != CUDA_ERROR_NO_DEVICE) {
+  const CUresult status = getDriver().cuInit(0);
+  if (status == CUDA_ERROR_STUB_LIBRARY)
+    throw Error("the libcuda.so.1 on the loader's path is the toolkit's stub, "
+                "and not NVIDIA's driver");
+  if (status != CUDA_ERROR_NO_DEVICE) {
     check(status, "cuInit");
     TUNER_CUDA(cuDeviceGetCount, &count);
   }
