@@ -4,12 +4,23 @@
 #define TUNER_LIB_RUNTIME_DEVICE_H
 
 #include "Runtime/Memory.h"
+#include "Runtime/Mesh.h"
 #include "Runtime/Task.h"
 #include "Runtime/Transport.h"
+#include "tuner/Runtime/Processes.h"
 
 namespace tuner::runtime {
 
-class Processes;
+struct RankRange {
+  size_t first = 0, count = 0;
+};
+
+/// The ranks of this process: its own among `processes`, or else all.
+inline RankRange getLocalRanks(const Executable &executable,
+                               const Processes *processes) {
+  return processes ? RankRange{processes->getRank(), 1}
+                   : RankRange{0, countRanks(executable)};
+}
 
 /// The host's part in a step. A GPU records a step once and replays it, so the
 /// host says what it gives and takes, and is called back for that in each step.

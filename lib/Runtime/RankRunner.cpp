@@ -13,6 +13,13 @@ static float readFloat(const std::byte *bytes) {
   return *reinterpret_cast<const float *>(bytes);
 }
 
+size_t countLaunches(const Stage &stage) {
+  size_t count = 0;
+  for (const RunLaunches *run : listInstructions<RunLaunches>(stage))
+    count += run->end - run->begin;
+  return count;
+}
+
 RankRunner::RankRunner(const Executable &executable, size_t rank,
                        storage::TensorSource *weights, Memory &memory,
                        Dataset &dataset)
@@ -21,10 +28,7 @@ RankRunner::RankRunner(const Executable &executable, size_t rank,
       arena(memory.allocate(stage.arenaBytes,
                             "the tensors of rank " + std::to_string(rank))) {
   // The stepper holds on to the places of the times.
-  size_t launches = 0;
-  for (const RunLaunches *run : listInstructions<RunLaunches>(stage))
-    launches += run->end - run->begin;
-  launchTimes.reserve(launches);
+  launchTimes.reserve(countLaunches(stage));
 
   const auto write = [&](Offset offset, std::span<const std::byte> bytes) {
     memory.modify(arena.get() + offset, std::ssize(bytes),

@@ -32,6 +32,9 @@ struct StepReport {
   uint8_t requests = 0;
 };
 
+/// Those of one step.
+size_t countLaunches(const Stage &stage);
+
 class RankRunner {
 public:
   /// Allocates the arena, and loads constants and the rank's parts of the

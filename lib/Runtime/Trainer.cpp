@@ -16,8 +16,7 @@ static std::vector<RankRunner> createRunners(const Executable &executable,
                                              storage::TensorSource *weights,
                                              const Processes *processes,
                                              Memory &memory, Dataset &dataset) {
-  const size_t first = processes ? processes->getRank() : 0;
-  const size_t count = processes ? 1 : countRanks(executable);
+  const auto [first, count] = getLocalRanks(executable, processes);
   std::vector<RankRunner> runners;
   runners.reserve(count);
   for (size_t rank = first; rank < first + count; ++rank)
@@ -149,11 +148,8 @@ public:
     std::vector<std::vector<std::array<double, 2>>> times(
         countRanks(executable));
     for (size_t rank = 0; rank < times.size(); ++rank) {
-      size_t count = 0;
-      for (const RunLaunches *run : listInstructions<RunLaunches>(
-               executable.stages[locate(executable.mesh, rank).stage]))
-        count += run->end - run->begin;
-      times[rank].resize(count);
+      times[rank].resize(countLaunches(
+          executable.stages[locate(executable.mesh, rank).stage]));
       const std::span own = std::as_writable_bytes(std::span(times[rank]));
       const RankRunner *runner = findRunner(rank);
       const std::byte *arrived = transport.fetch(

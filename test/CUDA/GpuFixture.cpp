@@ -82,30 +82,7 @@ Values Operand::getValues() const {
 
 testing::AssertionResult Operand::matches(const Values &expected,
                                           double tolerance) const {
-  const Values values = getValues();
-  if (values.size() != expected.size())
-    return testing::AssertionFailure() << "the sizes differ";
-  double rounding = 0x1p-24;
-  if (element == ElementType::BF16)
-    rounding = 0x1p-8;
-  if (element == ElementType::F16) {
-    rounding = 0x1p-11;
-    // Half the distance between subnormals.
-    tolerance += 0x1p-25;
-  }
-  for (size_t i = 0; i < values.size(); ++i) {
-    const double actual = values[i];
-    const double wanted = expected[i];
-    const bool agrees =
-        std::isfinite(wanted)
-            ? std::abs(actual - wanted) <=
-                  tolerance + (rounding * std::abs(wanted))
-            : actual == wanted || (std::isnan(actual) && std::isnan(wanted));
-    if (!agrees)
-      return testing::AssertionFailure()
-             << "element " << i << " is " << actual << ", not " << wanted;
-  }
-  return testing::AssertionSuccess();
+  return areClose(getValues(), expected, element, tolerance);
 }
 
 testing::AssertionResult Operand::hasBitsOf(const Operand &expected) const {

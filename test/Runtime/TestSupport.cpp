@@ -35,6 +35,33 @@ Values LaunchTest::pickValues(int64_t count) {
   return values;
 }
 
+testing::AssertionResult areClose(const Values &values, const Values &expected,
+                                  ElementType element, double tolerance) {
+  if (values.size() != expected.size())
+    return testing::AssertionFailure() << "the sizes differ";
+  double rounding = 0x1p-24;
+  if (element == ElementType::BF16)
+    rounding = 0x1p-8;
+  if (element == ElementType::F16) {
+    rounding = 0x1p-11;
+    // Half the distance between subnormals.
+    tolerance += 0x1p-25;
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double actual = values[i];
+    const double wanted = expected[i];
+    const bool agrees =
+        std::isfinite(wanted)
+            ? std::abs(actual - wanted) <=
+                  tolerance + (rounding * std::abs(wanted))
+            : actual == wanted || (std::isnan(actual) && std::isnan(wanted));
+    if (!agrees)
+      return testing::AssertionFailure()
+             << "element " << i << " is " << actual << ", not " << wanted;
+  }
+  return testing::AssertionSuccess();
+}
+
 Buffer::Buffer(const TensorType &type)
     : element(type.element), bytes(type.countBytes() + kGuardBytes, kPoison) {}
 
@@ -54,21 +81,13 @@ testing::AssertionResult Buffer::matches(const Values &expected,
     return testing::AssertionFailure() << "the sizes differ";
   if (!isIntact(&bytes[expected.size() * size]))
     return testing::AssertionFailure() << "the launch wrote past the end";
-  const double rounding = element == ElementType::BF16 ? 0x1p-8 : 0x1p-24;
+  Values values;
   for (size_t i = 0; i < expected.size(); ++i) {
-    float actual = 0;
-    std::memcpy(getUpperBytes(actual, size), &bytes[i * size], size);
-    const double wanted = expected[i];
-    const bool agrees =
-        std::isfinite(wanted)
-            ? std::abs(actual - wanted) <=
-                  tolerance + (rounding * std::abs(wanted))
-            : actual == wanted || (std::isnan(actual) && std::isnan(wanted));
-    if (!agrees)
-      return testing::AssertionFailure()
-             << "element " << i << " is " << actual << ", not " << wanted;
+    float value = 0;
+    std::memcpy(getUpperBytes(value, size), &bytes[i * size], size);
+    values.push_back(value);
   }
-  return testing::AssertionSuccess();
+  return areClose(values, expected, element, tolerance);
 }
 
 void run(Task &task, const std::vector<void *> &operands) {

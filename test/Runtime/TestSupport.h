@@ -33,6 +33,10 @@ private:
   SplitMix64 random{0};
 };
 
+/// Allows for `tolerance`, and for one rounding to `element`.
+testing::AssertionResult areClose(const Values &values, const Values &expected,
+                                  ElementType element, double tolerance);
+
 /// An f32 or bf16 operand, followed by bytes that no launch may change.
 class Buffer {
 public:

@@ -88,8 +88,7 @@ public:
 private:
   /// Names what all ranks need, where an allocation would name that of one.
   void checkRoom() const {
-    const size_t first = processes ? processes->getRank() : 0;
-    const size_t count = processes ? 1 : countRanks(executable);
+    const auto [first, count] = getLocalRanks(executable, processes);
     int64_t needed = 0;
     for (size_t rank = first; rank < first + count; ++rank)
       needed +=
